@@ -1,0 +1,81 @@
+/*-------------------------------------------------------------------------
+ *
+ * clocksweep_batch.c
+ *	  Module initialization and settings.
+ *
+ * The idea of claiming clock sweep ticks in batches is Jim Mlodgenski's and
+ * Greg Burd's.  See docs/design.md for an overview.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "clocksweep_batch.h"
+#include "compat.h"
+#include "fmgr.h"
+#include "hooks.h"
+#include "miscadmin.h"
+#include "range.h"
+#include "topology.h"
+#include "utils/guc.h"
+
+CSB_MODULE_MAGIC("clocksweep_batch", "1.0");
+
+bool		csb_enabled = true;
+int			csb_batch_size = 0;
+bool		csb_abandon_at_xact_end = true;
+bool		csb_adaptive = true;
+
+void
+_PG_init(void)
+{
+	csb_detect_topology();
+
+	DefineCustomBoolVariable("clocksweep_batch.enabled",
+							 "Uses the batched clock sweep to find buffers to evict.",
+							 "When off, the server's own sweep is used.",
+							 &csb_enabled,
+							 true,
+							 PGC_SIGHUP,
+							 0,
+							 NULL, csb_assign_enabled, NULL);
+
+	DefineCustomIntVariable("clocksweep_batch.batch_size",
+							"Sets the most clock sweep ticks that a process claims at once.",
+							"0 chooses a value from the hardware.",
+							&csb_batch_size,
+							0, 0, MAX_BATCH_SIZE,
+							PGC_SUSET,
+							0,
+							NULL, csb_assign_batch_size, NULL);
+
+	DefineCustomBoolVariable("clocksweep_batch.abandon_at_xact_end",
+							 "Gives up the rest of a batch when a transaction ends.",
+							 NULL,
+							 &csb_abandon_at_xact_end,
+							 true,
+							 PGC_SUSET,
+							 0,
+							 NULL, NULL, NULL);
+
+	DefineCustomBoolVariable("clocksweep_batch.adaptive",
+							 "Fits the size of each claim to the rate at which the process evicts.",
+							 "When off, every claim is as large as the limit allows.",
+							 &csb_adaptive,
+							 true,
+							 PGC_SUSET,
+							 0,
+							 NULL, NULL, NULL);
+
+	/*
+	 * CREATE EXTENSION and pg_upgrade load us without preloading.  It is too
+	 * late then to define server-start settings, and so we must not reserve
+	 * the prefix either, or valid configuration files would draw warnings.
+	 */
+	if (!process_shared_preload_libraries_in_progress)
+		return;
+
+	MarkGUCPrefixReserved("clocksweep_batch");
+
+	csb_install_hooks();
+}

@@ -1,0 +1,16 @@
+/*-------------------------------------------------------------------------
+ *
+ * clocksweep_batch.h
+ *	  The settings.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef CLOCKSWEEP_BATCH_H
+#define CLOCKSWEEP_BATCH_H
+
+extern bool csb_enabled;
+extern int	csb_batch_size;
+extern bool csb_abandon_at_xact_end;
+extern bool csb_adaptive;
+
+#endif							/* CLOCKSWEEP_BATCH_H */

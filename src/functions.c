@@ -1,0 +1,261 @@
+/*-------------------------------------------------------------------------
+ *
+ * functions.c
+ *	  The SQL-callable functions.
+ *
+ * Privileges are granted in the extension's script, not checked here.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "clocksweep_batch.h"
+#include "funcapi.h"
+#include "hooks.h"
+#include "postmaster/bgworker.h"
+#include "shared.h"
+#include "sizing.h"
+#include "topology.h"
+#include "utils/builtins.h"
+#include "utils/timestamp.h"
+
+#define BACKENDS_COLS	(9 + NUM_COUNTERS)
+#define STATUS_COLS		(13 + NUM_COUNTERS)
+
+/* An output row, filled from left to right */
+typedef struct Row
+{
+	int			filled;
+	Datum		values[Max(BACKENDS_COLS, STATUS_COLS)];
+	bool		nulls[Max(BACKENDS_COLS, STATUS_COLS)];
+} Row;
+
+PG_FUNCTION_INFO_V1(clocksweep_batch_size);
+PG_FUNCTION_INFO_V1(clocksweep_batch_size_for);
+PG_FUNCTION_INFO_V1(clocksweep_batch_backends);
+PG_FUNCTION_INFO_V1(clocksweep_batch_status);
+PG_FUNCTION_INFO_V1(clocksweep_batch_reset);
+
+static void
+put_if(Row *row, bool known, Datum value)
+{
+	Assert(row->filled < lengthof(row->values));
+	row->values[row->filled] = value;
+	row->nulls[row->filled++] = !known;
+}
+
+static void
+put(Row *row, Datum value)
+{
+	put_if(row, true, value);
+}
+
+static void
+put_text(Row *row, const char *value)
+{
+	put_if(row, value != NULL, value ? CStringGetTextDatum(value) : (Datum) 0);
+}
+
+static void
+put_counters(Row *row, const uint64 *counters)
+{
+	for (int c = 0; c < NUM_COUNTERS; c++)
+		put(row, Int64GetDatum(counters[c]));
+}
+
+static void
+check_columns(TupleDesc tupdesc, int expected)
+{
+	if (tupdesc == NULL || tupdesc->natts != expected)
+		elog(ERROR, "incorrect number of output arguments");
+}
+
+/* The 1-based number of the buffer that a tick looks at */
+static Datum
+buffer_of_tick(uint64 tick)
+{
+	return Int32GetDatum(tick % NBuffers + 1);
+}
+
+/* How far the hand is ahead of the ticks that wait in a slot, if any do */
+static double
+passes_behind(const SlotSnapshot *slot, uint64 hand)
+{
+	TickRange	range = slot->abandoned != 0 ? slot->abandoned : slot->held;
+
+	if (range_length(range) == 0)
+		return 0;
+	return (double) (hand - range_start(range, hand)) / NBuffers;
+}
+
+/* The same words as in pg_stat_activity */
+static const char *
+backend_type_name(const SlotSnapshot *slot)
+{
+	const char *name = NULL;
+
+	if (slot->backend_type == B_BG_WORKER)
+		name = GetBackgroundWorkerTypeByPid(slot->pid);
+	return name ? name : GetBackendTypeDesc(slot->backend_type);
+}
+
+/*
+ * The limit in force for this session.
+ */
+Datum
+clocksweep_batch_size(PG_FUNCTION_ARGS)
+{
+	/* The server's own sweep takes one tick at a time. */
+	PG_RETURN_INT32(csb_inactive_reason() ? 1 : csb_limit(csb_batch_size, NULL));
+}
+
+/*
+ * The automatic limit for any machine.
+ */
+Datum
+clocksweep_batch_size_for(PG_FUNCTION_ARGS)
+{
+	static const char *const names[] = {"cpus", "numa_nodes", "buffers", "max_backends"};
+
+	for (int i = 0; i < lengthof(names); i++)
+	{
+		if (PG_GETARG_INT32(i) < 1)
+			ereport(ERROR,
+					(errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					 errmsg("\"%s\" must be at least 1, not %d",
+							names[i], PG_GETARG_INT32(i))));
+	}
+
+	PG_RETURN_INT32(csb_automatic_limit(PG_GETARG_INT32(0), PG_GETARG_INT32(1),
+										PG_GETARG_INT32(2), PG_GETARG_INT32(3)));
+}
+
+/*
+ * A row for each live process that has swept.
+ */
+Datum
+clocksweep_batch_backends(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *rsinfo = (ReturnSetInfo *) fcinfo->resultinfo;
+	SweepSnapshot *snapshot;
+
+	InitMaterializedSRF(fcinfo, 0);
+	check_columns(rsinfo->setDesc, BACKENDS_COLS);
+	if (csb_shared == NULL)
+		return (Datum) 0;
+
+	snapshot = csb_take_snapshot();
+	for (int i = 0; i < csb_num_slots(); i++)
+	{
+		const SlotSnapshot *slot = &snapshot->slots[i];
+		uint64		hand = snapshot->hand;
+		int			claimed = range_length(slot->last_claim);
+		int			held = range_length(slot->held);
+		int			abandoned = range_length(slot->abandoned);
+		Row			row = {0};
+
+		if (slot->pid == 0)
+			continue;
+
+		put(&row, Int32GetDatum(slot->pid));
+		put_text(&row, backend_type_name(slot));
+		put_if(&row, claimed > 0, Int32GetDatum(claimed));
+		put(&row, Int32GetDatum(slot->limit));
+		put(&row, Int32GetDatum(held));
+		put_if(&row, held > 0, buffer_of_tick(range_start(slot->held, hand)));
+		put(&row, Int32GetDatum(abandoned));
+		put_if(&row, held + abandoned > 0, Float8GetDatum(passes_behind(slot, hand)));
+		put_if(&row, claimed > 0,
+			   Int64GetDatum(range_start(slot->last_claim, hand) / NBuffers));
+		put_counters(&row, slot->by_owner);
+
+		Assert(row.filled == BACKENDS_COLS);
+		tuplestore_putvalues(rsinfo->setResult, rsinfo->setDesc, row.values, row.nulls);
+	}
+
+	return (Datum) 0;
+}
+
+/* The status columns that come from shared memory */
+static void
+put_totals(Row *row, const SweepSnapshot *snapshot)
+{
+	uint64		counters[NUM_COUNTERS] = {0};
+	int64		held = 0;
+	int64		abandoned = 0;
+	double		max_behind = 0;
+
+	for (int i = 0; i < csb_num_slots(); i++)
+	{
+		const SlotSnapshot *slot = &snapshot->slots[i];
+
+		held += range_length(slot->held);
+		abandoned += range_length(slot->abandoned);
+		max_behind = Max(max_behind, passes_behind(slot, snapshot->hand));
+		for (int c = 0; c < NUM_COUNTERS; c++)
+			counters[c] += slot->by_all[c];
+	}
+
+	put(row, buffer_of_tick(snapshot->hand));
+	put(row, Int64GetDatum(snapshot->hand / NBuffers));
+	put(row, Int64GetDatum(held));
+	put(row, Int64GetDatum(abandoned));
+	put(row, Float8GetDatum(max_behind));
+	put_counters(row, counters);
+	put(row, TimestampTzGetDatum(snapshot->stats_reset));
+}
+
+/*
+ * One row for the whole server, even where our sweep is not registered.
+ */
+Datum
+clocksweep_batch_status(PG_FUNCTION_ARGS)
+{
+	const char *inactive_reason = csb_inactive_reason();
+	TupleDesc	tupdesc;
+	StringInfoData reason;
+	Row			row = {0};
+
+	get_call_result_type(fcinfo, NULL, &tupdesc);
+	check_columns(tupdesc, STATUS_COLS);
+
+	put(&row, BoolGetDatum(inactive_reason == NULL));
+	put_text(&row, inactive_reason);
+	if (inactive_reason == NULL)
+	{
+		initStringInfo(&reason);
+		put(&row, Int32GetDatum(csb_limit(csb_batch_size, &reason)));
+		put_text(&row, reason.data);
+	}
+	else
+	{
+		put(&row, Int32GetDatum(1));
+		put_text(&row, "the batched sweep is inactive");
+	}
+	put(&row, Int32GetDatum(csb_topology.cpus));
+	put(&row, Int32GetDatum(csb_topology.numa_nodes));
+	put(&row, Int32GetDatum(NBuffers));
+
+	if (csb_shared != NULL)
+		put_totals(&row, csb_take_snapshot());
+	while (row.filled < STATUS_COLS)
+		put_text(&row, NULL);
+
+	PG_RETURN_DATUM(HeapTupleGetDatum(heap_form_tuple(tupdesc, row.values, row.nulls)));
+}
+
+/*
+ * Zero the counters.
+ */
+Datum
+clocksweep_batch_reset(PG_FUNCTION_ARGS)
+{
+	if (csb_shared == NULL)
+		ereport(ERROR,
+				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				 errmsg("clocksweep_batch has no counters to reset: %s",
+						csb_inactive_reason())));
+
+	csb_reset_counters();
+	PG_RETURN_VOID();
+}
