@@ -1,0 +1,149 @@
+# Helpers for the TAP tests.
+package SweepTest;
+
+use strict;
+use warnings FATAL => 'all';
+
+use Exporter 'import';
+use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+our @EXPORT = qw(
+  new_node start_node status backend set_and_reload wait_until_alone
+  ticks_add_up run_pgbench start_pgbench
+);
+
+# new_node(NAME, OPTION => VALUE, ...): a cluster that is not started yet.
+#
+#   stock   => 1         use the server without the hook patch
+#   preload => 'a,b'     instead of just clocksweep_batch
+#   conf    => '...'     further settings
+#   init    => [ ... ]   arguments for init()
+#
+# The default pool is a prime number of buffers, so that batches straddle its
+# end, and large enough that batches of 64 are not capped.
+sub new_node
+{
+	my ($name, %options) = @_;
+	my $preload = $options{preload} // 'clocksweep_batch';
+	my $node = PostgreSQL::Test::Cluster->new($name,
+		$options{stock} ? (install_path => $ENV{STOCK_PREFIX}) : ());
+
+	$node->init(@{ $options{init} // [] });
+	$node->append_conf(
+		'postgresql.conf', qq{
+shared_preload_libraries = '$preload'
+shared_buffers = 20011
+max_connections = 20
+autovacuum = off
+log_statement = none
+clocksweep_batch.batch_size = 64
+} . ($options{conf} // ''));
+	return $node;
+}
+
+# The same, but running, with the extensions created and the freelist empty.
+sub start_node
+{
+	my (@arguments) = @_;
+	my $node = new_node(@arguments);
+
+	$node->start;
+	$node->safe_psql(
+		'postgres', q{
+CREATE EXTENSION clocksweep_batch;
+CREATE EXTENSION sweep_probe;
+SELECT probe_set_usage(0);
+});
+	return $node;
+}
+
+# Select from clocksweep_batch_status.
+sub status
+{
+	my ($node, $columns) = @_;
+
+	return $node->safe_psql('postgres',
+		"SELECT $columns FROM clocksweep_batch_status");
+}
+
+# Select from a process's row of clocksweep_batch_backends.
+sub backend
+{
+	my ($node, $pid, $columns) = @_;
+
+	return $node->safe_psql('postgres',
+		"SELECT $columns FROM clocksweep_batch_backends WHERE pid = $pid");
+}
+
+# Change a setting for the whole server, and wait until new sessions have it.
+# The value must be spelt as SHOW spells it.
+sub set_and_reload
+{
+	my ($node, $name, $value) = @_;
+
+	$node->safe_psql('postgres',
+		"ALTER SYSTEM SET $name = '$value'; SELECT pg_reload_conf()");
+	$node->poll_query_until('postgres', "SHOW $name", $value)
+	  or die "timed out waiting for $name = $value";
+	return;
+}
+
+# Wait until all other client sessions are gone.
+sub wait_until_alone
+{
+	my ($node) = @_;
+
+	$node->poll_query_until(
+		'postgres', q{
+SELECT count(*) = 0 FROM pg_stat_activity
+WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()
+}) or die 'timed out waiting for sessions to end';
+	return;
+}
+
+# Test that no tick was lost or repeated.  Nothing else may be allocating.
+sub ticks_add_up
+{
+	my ($node, $name) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+
+	my ($claimed, $accounted) = split /\|/, status(
+		$node, q{
+complete_passes * buffers + next_victim_buffer - 1,
+ticks + held_buffers + abandoned_buffers});
+	return ok($claimed > 0 && $claimed eq $accounted, "ticks add up $name")
+	  || diag("the hand is at $claimed, but $accounted are accounted for");
+}
+
+# Start pgbench with a script's text and further options.  Returns its
+# IPC::Run harness and a reference to its output.
+sub start_pgbench
+{
+	my ($node, $script, @options) = @_;
+	my $file = PostgreSQL::Test::Utils::tempdir . '/script.sql';
+	my $output = '';
+
+	append_to_file($file, $script);
+	my $harness = IPC::Run::start(
+		[
+			$node->installed_command('pgbench'),
+			'--no-vacuum', "--file=$file", @options,
+			$node->connstr('postgres')
+		],
+		'<', \undef, '>&', \$output);
+	return ($harness, \$output);
+}
+
+# The same, but wait for it to succeed, and return its output.
+sub run_pgbench
+{
+	my (@arguments) = @_;
+	my ($harness, $output) = start_pgbench(@arguments);
+
+	$harness->finish or die "pgbench failed: $$output";
+	return $$output;
+}
+
+1;
