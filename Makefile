@@ -2,7 +2,8 @@
 # PG_CONFIG.  The goals in SETUP_GOALS bring their own server instead, and
 # must work where there is no pg_config; each runs the script of its name.
 
-SETUP_GOALS = demo psql server test lint
+SETUP_GOALS = bench deb demo dist lint psql server \
+	test test-full test-numa test-packages
 
 ifneq ($(filter $(SETUP_GOALS),$(MAKECMDGOALS)),)
 
