@@ -3,7 +3,7 @@
 # must work where there is no pg_config; each runs the script of its name.
 
 SETUP_GOALS = bench deb demo dist lint psql server \
-	test test-full test-numa test-packages
+	test test-full test-lwlock test-numa test-packages test-release
 
 ifneq ($(filter $(SETUP_GOALS),$(MAKECMDGOALS)),)
 

@@ -38,6 +38,7 @@ shared_buffers = 20011
 max_connections = 20
 autovacuum = off
 log_statement = none
+statement_timeout = ${PostgreSQL::Test::Utils::timeout_default}s
 clocksweep_batch.batch_size = 64
 } . ($options{conf} // ''));
 	return $node;
@@ -125,6 +126,7 @@ sub start_pgbench
 	my $file = PostgreSQL::Test::Utils::tempdir . '/script.sql';
 	my $output = '';
 
+	local $ENV{PGAPPNAME} = 'pgbench';
 	append_to_file($file, $script);
 	my $harness = IPC::Run::start(
 		[
