@@ -25,6 +25,8 @@ bool		csb_enabled = true;
 int			csb_batch_size = 0;
 bool		csb_abandon_at_xact_end = true;
 bool		csb_adaptive = true;
+bool		csb_numa_interleave = false;
+bool		csb_prefault = false;
 
 void
 _PG_init(void)
@@ -74,6 +76,24 @@ _PG_init(void)
 	 */
 	if (!process_shared_preload_libraries_in_progress)
 		return;
+
+	DefineCustomBoolVariable("clocksweep_batch.numa_interleave",
+							 "Spreads the buffer pool over the NUMA nodes that the server runs on.",
+							 NULL,
+							 &csb_numa_interleave,
+							 false,
+							 PGC_POSTMASTER,
+							 0,
+							 NULL, NULL, NULL);
+
+	DefineCustomBoolVariable("clocksweep_batch.prefault",
+							 "Allocates the memory of the buffer pool at server start.",
+							 "When off, each page is allocated when it is first used.",
+							 &csb_prefault,
+							 false,
+							 PGC_POSTMASTER,
+							 0,
+							 NULL, NULL, NULL);
 
 	MarkGUCPrefixReserved("clocksweep_batch");
 

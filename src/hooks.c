@@ -13,6 +13,7 @@
 #include "clocksweep_batch.h"
 #include "hooks.h"
 #include "miscadmin.h"
+#include "placement.h"
 #include "shared.h"
 #include "storage/buf_internals.h"
 #include "storage/ipc.h"
@@ -119,9 +120,14 @@ shmem_request(void)
 static void
 shmem_startup(void)
 {
-	csb_create_shared();
-	csb_assign_enabled(csb_enabled, NULL);
-	sweep_routine.enabled = &csb_shared->enabled;
+	csb_place_pool();
+
+	if (refusal == NULL)
+	{
+		csb_create_shared();
+		csb_assign_enabled(csb_enabled, NULL);
+		sweep_routine.enabled = &csb_shared->enabled;
+	}
 
 	if (prev_shmem_startup_hook)
 		prev_shmem_startup_hook();
@@ -135,6 +141,10 @@ csb_install_hooks(void)
 {
 	RegisterSweepFunction register_sweep;
 
+	/* Placing the pool needs no patch, so it does not depend on the rest. */
+	prev_shmem_startup_hook = shmem_startup_hook;
+	shmem_startup_hook = shmem_startup;
+
 	/* With a plain reference, a stock server would fail to load us. */
 	register_sweep = (RegisterSweepFunction) dlsym(RTLD_DEFAULT, "StrategyRegisterSweep");
 	if (register_sweep == NULL)
@@ -147,7 +157,7 @@ csb_install_hooks(void)
 		ereport(WARNING,
 				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				 errmsg("clocksweep_batch is inactive: %s", refusal),
-				 errdetail("The server runs as it would without the library.")));
+				 errdetail("Buffers are evicted as they would be without the library.")));
 
 		/* It may be in PostmasterContext, which child processes delete. */
 		refusal = MemoryContextStrdup(TopMemoryContext, refusal);
@@ -156,8 +166,6 @@ csb_install_hooks(void)
 
 	prev_shmem_request_hook = shmem_request_hook;
 	shmem_request_hook = shmem_request;
-	prev_shmem_startup_hook = shmem_startup_hook;
-	shmem_startup_hook = shmem_startup;
 
 	RegisterXactCallback(xact_callback, NULL);
 }

@@ -13,7 +13,6 @@
 #include <numaif.h>
 #endif
 
-#include "nodes/bitmapset.h"
 #include "topology.h"
 
 /* The most that Linux can be configured for; one cpu_set_t holds only 1024 */
@@ -21,30 +20,51 @@
 
 Topology	csb_topology = {.cpus = 1, .numa_nodes = 1};
 
-static void
-count_nodes(const cpu_set_t *cpus, size_t size)
+/*
+ * Find the nodes of the given CPUs.  Returns NULL, or why that is impossible.
+ *
+ * Going by CPUs leaves out nodes that are only memory, such as CXL expanders,
+ * and assumes nothing about how nodes are numbered.
+ */
+static const char *
+find_nodes(const cpu_set_t *cpus, size_t size)
 {
 #ifdef CSB_USE_LIBNUMA
-	Bitmapset  *nodes = NULL;
+	struct bitmask *nodes;
+	struct bitmask *memory;
 
 	/* Before 2.0.19, numa_available() overlooks a denied system call. */
 	if (numa_available() < 0 || get_mempolicy(NULL, NULL, 0, NULL, 0) < 0)
-	{
-		csb_topology.numa_problem = "libnuma is refused by the system";
-		return;
-	}
+		return "libnuma is refused by the system";
 
+	nodes = numa_allocate_nodemask();
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
 	{
 		int			node = CPU_ISSET_S(cpu, size, cpus) ? numa_node_of_cpu(cpu) : -1;
 
 		if (node >= 0)
-			nodes = bms_add_member(nodes, node);
+			numa_bitmask_setbit(nodes, node);
 	}
-	csb_topology.numa_nodes = Max(bms_num_members(nodes), 1);
-	bms_free(nodes);
+	if (numa_bitmask_weight(nodes) == 0)
+	{
+		numa_free_nodemask(nodes);
+		return "libnuma finds no nodes in /sys";
+	}
+	csb_topology.numa_nodes = numa_bitmask_weight(nodes);
+
+	/* A node can lack memory, or a cpuset or numactl --membind can bar it. */
+	memory = numa_get_membind();
+	for (unsigned int node = 0; node < nodes->size; node++)
+	{
+		if (!numa_bitmask_isbitset(memory, node))
+			numa_bitmask_clearbit(nodes, node);
+	}
+	numa_free_nodemask(memory);
+	csb_topology.pool_nodes = nodes;
+
+	return NULL;
 #else
-	csb_topology.numa_problem = "built without libnuma";
+	return "built without libnuma";
 #endif
 }
 
@@ -62,5 +82,5 @@ csb_detect_topology(void)
 		return;
 	}
 	csb_topology.cpus = CPU_COUNT_S(sizeof(cpus), cpus);
-	count_nodes(cpus, sizeof(cpus));
+	csb_topology.numa_problem = find_nodes(cpus, sizeof(cpus));
 }

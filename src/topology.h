@@ -13,6 +13,9 @@ typedef struct Topology
 	int			cpus;			/* in the postmaster's affinity mask */
 	int			numa_nodes;		/* that hold any of those CPUs */
 	const char *numa_problem;	/* why one node is only assumed, or NULL */
+
+	/* Those of the nodes whose memory we may use; valid if there's no problem */
+	struct bitmask *pool_nodes;
 } Topology;
 
 extern Topology csb_topology;

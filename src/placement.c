@@ -1,0 +1,221 @@
+/*-------------------------------------------------------------------------
+ *
+ * placement.c
+ *	  Where and when the buffer pool gets its physical memory.
+ *
+ * This runs when shared memory has been created, before any other process
+ * maps it.  Nothing here changes what the memory holds, so every failure is
+ * only a warning.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+#ifdef CSB_USE_LIBNUMA
+#include <numa.h>
+#include <numaif.h>
+#endif
+
+#include "clocksweep_batch.h"
+#include "miscadmin.h"
+#include "placement.h"
+#include "storage/buf_internals.h"
+#include "storage/fd.h"
+#include "topology.h"
+
+/* The running kernel may be newer than the headers. */
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
+/* The descriptors are cut into at most this many stripes for each node. */
+#define STRIPES_PER_NODE 64
+
+/* The whole pages that hold the descriptors and, right after them, the blocks */
+typedef struct PoolPages
+{
+	char	   *start;
+	Size		page_size;
+	Size		descriptors_size;
+	Size		size;
+} PoolPages;
+
+/*
+ * Whether huge_pages = try got its way is something that PostgreSQL 15 does
+ * not record, so ask the kernel.  Without /proc, assume ordinary pages.
+ */
+static Size
+page_size_at(const void *address)
+{
+	FILE	   *file = AllocateFile("/proc/self/smaps", "r");
+	Size		result = sysconf(_SC_PAGESIZE);
+	char		line[MAXPGPATH];
+	bool		inside = false;
+
+	if (file == NULL)
+		return result;
+
+	while (fgets(line, sizeof(line), file))
+	{
+		unsigned long from,
+					to,
+					kilobytes;
+
+		if (sscanf(line, "%lx-%lx", &from, &to) == 2)
+			inside = from <= (uintptr_t) address && (uintptr_t) address < to;
+		else if (inside && sscanf(line, "KernelPageSize: %lu kB", &kilobytes) == 1)
+			result = kilobytes * 1024;
+	}
+	FreeFile(file);
+
+	return result;
+}
+
+/*
+ * A policy cannot begin or end within a huge page.  Rounding outwards takes in
+ * some neighboring structures, but cannot leave the mapping.
+ */
+static PoolPages
+find_pool(void)
+{
+	PoolPages	pool;
+	Size		page_size = page_size_at(BufferBlocks);
+
+	Assert((char *) BufferDescriptors < BufferBlocks);
+
+	pool.start = (char *) TYPEALIGN_DOWN(page_size, BufferDescriptors);
+	pool.page_size = page_size;
+	pool.descriptors_size = TYPEALIGN(page_size, BufferBlocks - pool.start);
+	pool.size = TYPEALIGN(page_size, BufferBlocks + NBuffers * (Size) BLCKSZ - pool.start);
+
+	return pool;
+}
+
+#ifdef CSB_USE_LIBNUMA
+
+/*
+ * Deal the descriptors out to the nodes.  Returns 0 or an errno.
+ *
+ * The server has initialized them, so they have their memory already.  Asking
+ * for interleaving with MPOL_MF_MOVE would not do: that leaves alone any page
+ * that is on one of the nodes.  Stripes, rather than pages, bound the number
+ * of calls, and of times that a transparent huge page is carried to and fro.
+ */
+static int
+move_descriptors(const PoolPages *pool, const struct bitmask *nodes)
+{
+	struct bitmask *target = numa_allocate_nodemask();
+	Size		stripes = STRIPES_PER_NODE * numa_bitmask_weight(nodes);
+	Size		stripe = TYPEALIGN(pool->page_size, pool->descriptors_size / stripes);
+	unsigned int node = 0;
+	int			error = 0;
+
+	for (Size done = 0; done < pool->descriptors_size; done += stripe)
+	{
+		while (!numa_bitmask_isbitset(nodes, node))
+			node = (node + 1) % nodes->size;
+		numa_bitmask_setbit(numa_bitmask_clearall(target), node++);
+
+		if (mbind(pool->start + done, Min(stripe, pool->descriptors_size - done),
+				  MPOL_PREFERRED, target->maskp, target->size + 1,
+				  MPOL_MF_MOVE | MPOL_MF_STRICT) < 0)
+			error = errno;
+	}
+	numa_free_nodemask(target);
+
+	return error;
+}
+
+/*
+ * Spread the pool over the nodes.  Returns NULL, or why that failed.
+ *
+ * The policy belongs to the address range, not to the process, so it holds
+ * for whoever touches a block first, and private memory stays local.
+ */
+static const char *
+interleave(const PoolPages *pool)
+{
+	const struct bitmask *nodes = csb_topology.pool_nodes;
+	int			move_error;
+
+	if (csb_topology.numa_problem != NULL)
+		return csb_topology.numa_problem;
+	if (numa_bitmask_weight(nodes) == 0)
+		return "no node has both CPUs and memory that the server may use";
+
+	/* In this order, so that one policy replaces those of the stripes */
+	move_error = move_descriptors(pool, nodes);
+	if (mbind(pool->start, pool->size, MPOL_INTERLEAVE, nodes->maskp, nodes->size + 1, 0) < 0)
+		return psprintf("mbind() failed: %m");
+
+	ereport(LOG,
+			(errmsg_plural("clocksweep_batch interleaved the buffer pool over %u NUMA node",
+						   "clocksweep_batch interleaved the buffer pool over %u NUMA nodes",
+						   numa_bitmask_weight(nodes), numa_bitmask_weight(nodes))));
+	if (move_error != 0)
+		ereport(WARNING,
+				(errmsg("clocksweep_batch could not move all buffer descriptors: %s",
+						strerror(move_error))));
+	return NULL;
+}
+
+#else
+
+static const char *
+interleave(const PoolPages *pool)
+{
+	return csb_topology.numa_problem;
+}
+
+#endif							/* CSB_USE_LIBNUMA */
+
+/*
+ * Allocate the pool's memory.  Where touching a page would raise SIGBUS, this
+ * call returns an error.
+ */
+static void
+prefault(const PoolPages *pool)
+{
+	if (madvise(pool->start, pool->size, MADV_POPULATE_WRITE) == 0)
+		ereport(LOG,
+				(errmsg("clocksweep_batch prefaulted %zu MB for the buffer pool",
+						pool->size / (1024 * 1024))));
+	else
+	{
+		bool		unknown_advice = errno == EINVAL;
+
+		ereport(WARNING,
+				(errmsg("clocksweep_batch could not prefault the buffer pool: %m"),
+				 errdetail("The remaining memory is allocated when it is first used."),
+				 unknown_advice ? errhint("Prefaulting needs Linux 5.14 or later.") : 0));
+	}
+}
+
+/*
+ * Apply clocksweep_batch.numa_interleave and clocksweep_batch.prefault.
+ */
+void
+csb_place_pool(void)
+{
+	PoolPages	pool;
+
+	if (!csb_numa_interleave && !csb_prefault)
+		return;
+	pool = find_pool();
+
+	/* First, because a policy affects only memory that is allocated later */
+	if (csb_numa_interleave)
+	{
+		const char *problem = interleave(&pool);
+
+		if (problem != NULL)
+			ereport(WARNING,
+					(errmsg("clocksweep_batch could not interleave the buffer pool: %s",
+							problem)));
+	}
+
+	if (csb_prefault)
+		prefault(&pool);
+}
