@@ -1,0 +1,1 @@
+"""The benchmark harness behind "make bench"; see docs/performance.md."""

@@ -1,0 +1,118 @@
+"""Run the chosen workloads.  The arguments are a prefix for the server's command."""
+
+import csv
+import os
+import shutil
+import signal
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, nullcontext
+from pathlib import Path
+
+import psycopg
+
+from bench import environment, report, smoke
+from bench.contenders import STOCK, Contender
+from bench.options import TOP, BenchError, Options, parse
+from bench.plan import choose
+from bench.results import COLUMNS, Series, csv_row
+from bench.server import Site, build
+from bench.workload import Workload
+
+
+def say(message: str) -> None:
+    print(f"==> {message}", file=sys.stderr, flush=True)
+
+
+def programs(contender: Contender, workload: Workload) -> Path:
+    modules = ("bench/probe", "bench/rivals", *workload.modules)
+    return build(contender.stock, contender.optional_patches, modules)
+
+
+def make_site(options: Options, cleanup: ExitStack) -> Site:
+    def private_directory(parent: Path | None) -> Path:
+        name = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="bench-", dir=parent))
+        if os.geteuid() == 0:
+            shutil.chown(name, "nobody")
+        return Path(name)
+
+    # The sockets go elsewhere because the length of their paths is limited.
+    options.work_dir.mkdir(parents=True, exist_ok=True)
+    return Site(private_directory(options.work_dir), private_directory(None), sys.argv[1:])
+
+
+def measure(name: str, workload: Workload, site: Site, empty: Path) -> Iterator[list[object]]:
+    baseline = workload.contenders[0]
+    with site.copy(empty, "loaded") as loaded:
+        say(f"{name}: loading")
+        with site.start(baseline, programs(baseline, workload), loaded, {}) as server:
+            server.rows("CREATE EXTENSION bench_probe; CREATE EXTENSION pg_prewarm")
+            workload.load(server)
+        if workload.data_mb:
+            # Or the kernel would write the data back in the middle of a trial.
+            site.run(programs(baseline, workload) / "initdb", "--sync-only", loaded)
+
+        began = time.monotonic()
+        for done in range(workload.rounds):
+            left = (time.monotonic() - began) / max(done, 1) * (workload.rounds - done)
+            estimate = f", {left:.0f} s to go" if done else ""
+            say(f"{name}: round {done + 1} of {workload.rounds}{estimate}")
+
+            # Take turns in going first, so that drift favors nobody.
+            first = done % len(workload.contenders)
+            order = [*workload.contenders[first:], *workload.contenders[:first]]
+            for trial in workload.trials:
+                for contender in order:
+                    bindir = programs(contender, workload)
+                    with (
+                        site.copy(loaded, "copy") if workload.writes else nullcontext(loaded) as data,
+                        site.start(contender, bindir, data, trial.all_settings()) as server,
+                    ):
+                        for case, clients, figures in trial.measure(server, done + 1):
+                            for metric, value in figures.items():
+                                series = Series(name, case, clients, metric)
+                                yield csv_row(series, contender.name, done + 1, value)
+
+
+def main() -> None:
+    options = parse(os.environ)
+    plan = choose(options)
+    for workload in plan.values():
+        for contender in workload.contenders:
+            programs(contender, workload)
+    stock = programs(STOCK, next(iter(plan.values())))
+
+    output = options.output or TOP / "bench-results" / time.strftime("%Y%m%d-%H%M%S")
+    output.mkdir(parents=True, exist_ok=True)
+    (output / "environment.md").write_text(environment.describe(options, plan, stock), "utf-8")
+
+    began = time.monotonic()
+    with ExitStack() as cleanup:
+        site = make_site(options, cleanup)
+        empty = site.directory / "empty"
+        site.run(stock / "initdb", "-NU", "bench", "-A", "trust", "--no-locale", "-E", "UTF8", empty)
+
+        # Written line by line, so that an interrupted run leaves what it had.
+        file = cleanup.enter_context((output / "results.csv").open("w", 1, "utf-8"))
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(COLUMNS)
+        for name, workload in plan.items():
+            writer.writerows(measure(name, workload, site, empty))
+
+    print(report.write(output))
+    say(f"Measured for {time.monotonic() - began:.0f} s; tables, plots and CSV are in {output}")
+    if options.smoke:
+        smoke.check(plan, output)
+        say("The smoke test passed; its timings mean nothing")
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        main()
+    except (BenchError, psycopg.Error, OSError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit("interrupted")

@@ -1,0 +1,66 @@
+"""The servers that are compared."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from bench.options import Options
+
+Settings = Mapping[str, str | int]
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    stock: bool = False  # built without the hook patch
+    optional_patches: str = ""  # as for scripts/server
+    library: str = ""  # preloaded, and created as an extension
+    settings: Settings = field(default_factory=dict)
+
+    # SQL expressions that describe the sweep
+    active: str = "true"
+    batch_limit: str = "1"
+    claims: str = "bench_hand()"  # adds to a hand so far
+    waiting: str = "0"  # ticks claimed but not walked
+
+    # Adds to the hand's cache line for counting one allocation
+    adds_per_allocation: int = 1
+
+
+STOCK = Contender("stock", stock=True)
+
+
+def ours(batch_size: int, name: str = "ours", **settings: str) -> Contender:
+    return Contender(
+        name,
+        library="clocksweep_batch",
+        settings={
+            f"clocksweep_batch.{setting}": value
+            for setting, value in {"batch_size": str(batch_size), **settings}.items()
+        },
+        active="(SELECT active FROM clocksweep_batch_status)",
+        batch_limit="clocksweep_batch_size()",
+        claims="(SELECT claims FROM clocksweep_batch_status)",
+        waiting="(SELECT held_buffers + abandoned_buffers FROM clocksweep_batch_status)",
+        adds_per_allocation=0,
+    )
+
+
+def _rival(design: str, batch: int) -> Contender:
+    return Contender(
+        design.replace("_", "-"),
+        library="rival_sweeps",
+        settings={"rival_sweeps.design": design},
+        batch_limit=str(batch),
+        claims=f"bench_hand() / {batch}",
+        waiting="rival_ticks_waiting()",
+    )
+
+
+POSTED = _rival("posted", 64)
+POSTED_DROP = _rival("posted_drop", 64)
+PARTITIONED = _rival("partitioned", 1)
+RIVALS = [POSTED, POSTED_DROP, PARTITIONED]
+
+
+def everyone(options: Options) -> list[Contender]:
+    return [STOCK, ours(options.batch_size), *([] if options.smoke else RIVALS)]

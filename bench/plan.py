@@ -1,0 +1,105 @@
+"""Choose the workloads, and refuse a run that this machine cannot finish."""
+
+import importlib
+import os
+import pkgutil
+import shutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from bench import workloads
+from bench.options import TOP, BenchError, Options, parse
+from bench.workload import Workload
+
+# Any other module in bench/workloads/ runs only when WORKLOAD names it.
+DEFAULT = ["search", "read_only", "read_write", "prewarm", "direct_io", "quality", "cold_start"]
+
+MB = 1024 * 1024
+SESSION_MB = 5  # private memory of a backend
+CLUSTER_MB = 200  # empty clusters and their first WAL
+
+
+def choose(options: Options) -> dict[str, Workload]:
+    known = [module.name for module in pkgutil.iter_modules(workloads.__path__)]
+    names = options.workloads or (["script"] if options.script else DEFAULT)
+    if options.smoke and names is DEFAULT:
+        names = [*DEFAULT, "script"]
+        options = replace(options, script=(TOP / "bench/example.pgbench").read_text("utf-8"))
+    if (options.script or options.setup) and "script" not in names:
+        raise BenchError("SCRIPT and SETUP are for WORKLOAD=script, which needs SCRIPT")
+
+    plan = {}
+    for name in names:
+        if name not in known:
+            raise BenchError(f'there is no workload "{name}"; choose from {", ".join(known)}')
+        workload = importlib.import_module(f"bench.workloads.{name}").workload(options)
+        plan[name] = replace(
+            workload, rounds=options.rounds or (1 if options.smoke else workload.rounds)
+        )
+
+    entered = {each.name for workload in plan.values() for each in workload.contenders}
+    for name in options.contenders:
+        if name not in entered:
+            raise BenchError(
+                f'there is no contender "{name}"; choose from {", ".join(sorted(entered))}'
+            )
+    return {name: _narrow(workload, options.contenders) for name, workload in plan.items()}
+
+
+def _narrow(workload: Workload, names: list[str]) -> Workload:
+    baseline, *others = workload.contenders
+    return replace(
+        workload, contenders=[baseline, *(c for c in others if not names or c.name in names)]
+    )
+
+
+def _existing_parent(directory: Path, variable: str) -> Path:
+    parent = next(path for path in (directory, *directory.parents) if os.path.exists(path))
+    if not (parent.is_dir() and os.access(parent, os.W_OK)):
+        raise BenchError(f'cannot write to "{directory}"; set {variable} to another directory')
+    return parent
+
+
+def _free_memory_mb() -> int:
+    """Reserved huge pages count, since the pool can use them."""
+    info = dict(line.split()[:2] for line in Path("/proc/meminfo").read_text().splitlines())
+    huge = int(info.get("HugePages_Free:", 0)) * int(info.get("Hugepagesize:", 0))
+    return (int(info["MemAvailable:"]) + huge) // 1024
+
+
+def check_resources(plan: dict[str, Workload], options: Options) -> None:
+    _existing_parent(options.output or TOP / "bench-results", "OUTPUT")
+    if options.output and (options.output / "results.csv").exists():
+        raise BenchError(f'"{options.output}" already holds results; set OUTPUT to a new directory')
+    free_disk = shutil.disk_usage(_existing_parent(options.work_dir, "BENCH_DIR")).free // MB
+    free_memory = _free_memory_mb()
+
+    for name, workload in plan.items():
+        # A writer needs a copy of the data, and room for page images in WAL.
+        disk = CLUSTER_MB + workload.data_mb * (4 if workload.writes else 1)
+        if disk > free_disk:
+            raise BenchError(
+                f'workload {name} needs {disk} MB of disk, but "{options.work_dir}" has '
+                f"{free_disk} MB free; set BENCH_DIR to another directory, or lower SCALE"
+            )
+        # The data must fit the kernel's cache too, or we would time the disk.
+        memory = max(
+            trial.pool_mb
+            + trial.clients * SESSION_MB
+            + (0 if "debug_io_direct" in trial.settings else workload.data_mb)
+            for trial in workload.trials
+        )
+        if memory > free_memory:
+            raise BenchError(
+                f"workload {name} needs {memory} MB of memory, but {free_memory} MB is "
+                "available; lower POOL_MB or SCALE, or choose others with WORKLOAD"
+            )
+
+
+if __name__ == "__main__":
+    try:
+        given = parse(os.environ)
+        check_resources(choose(given), given)
+    except BenchError as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,123 @@
+"""SVG plots of one workload's results."""
+
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import matplotlib  # type: ignore[import]
+from matplotlib.figure import Figure  # type: ignore[import]
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator  # type: ignore[import]
+
+from bench.results import Kind, Metric, Results, compare
+
+# Keep text as text, and the files the same for the same data.
+matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "bench", "font.size": 9})
+
+# Okabe and Ito's palette, which survives color blindness
+STYLES = {
+    "stock": {"color": "#000000", "marker": "o"},
+    "ours": {"color": "#0072b2", "marker": "D"},
+    "ours-1": {"color": "#56b4e9", "marker": "d"},
+    "posted": {"color": "#e69f00", "marker": "s"},
+    "posted-drop": {"color": "#d55e00", "marker": "v"},
+    "partitioned": {"color": "#009e73", "marker": "^"},
+}
+
+
+def _style(contender: str, index: int) -> dict[str, str]:
+    return STYLES.get(contender, {"color": f"C{(index + 3) % 10}", "marker": "P"})
+
+
+def _save(figure: Any, file: Path) -> Path:
+    labelled = {
+        label: handle
+        for axes in figure.axes
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(
+        labelled.values(), labelled, loc="upper center", bbox_to_anchor=(0.5, 0), ncol=6
+    )
+    figure.savefig(file, bbox_inches="tight", metadata={"Date": None, "Creator": None})
+    return file
+
+
+def _relative_panel(axes: Any, metric: Metric, results: Results) -> None:
+    """Every round as a dot, and the median as a marker."""
+    baseline = next(iter(next(iter(results.values()))))
+    for row, values in enumerate(results.values()):
+        for index, contender in enumerate(list(values)[1:], 1):
+            comparison = compare(metric.kind, values[contender], values[baseline])
+            y = row - 0.5 + index / len(values)
+            style = _style(contender, index)
+            dots = comparison.pairs
+            axes.plot(dots, [y] * len(dots), ".", color=style["color"], alpha=0.35)
+            axes.plot(comparison.median, y, linestyle="", label=contender, **style)
+        axes.axhline(row + 0.5, color="0.85", linewidth=0.5)
+
+    labels = [f"{s.case}, {s.clients} client{'s' * (s.clients > 1)}" for s in results]
+    axes.set_yticks(range(len(results)), labels)
+    axes.set_ylim(len(results) - 0.5, -0.5)
+    axes.grid(axis="x", color="0.92")
+    axes.set_title(metric.name, loc="left")
+    if metric.kind is Kind.PERCENT:
+        axes.axvline(0, color="black", linewidth=0.8)
+        axes.set_xlabel(f"points above {baseline}")
+        # The target is half a point, and some contenders are dozens away.
+        axes.set_xscale("symlog", linthresh=1)
+        low, high = axes.get_xlim()
+        axes.set_xticks([x for x in (-50, -20, -10, -5, -2, -1, -0.5, 0, 0.5, 1, 2, 5, 10, 20)])
+        axes.set_xlim(min(low, -1), max(high, 1))
+    else:
+        axes.axvline(1, color="black", linewidth=0.8)
+        axes.set_xlabel(f"speed relative to {baseline} (right is better)")
+        low, high = axes.get_xlim()
+        if high > 3:
+            axes.set_xscale("log")
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5, 7)))
+            axes.xaxis.set_minor_locator(NullLocator())
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}"))
+
+
+def _scaling_panel(axes: Any, results: Results) -> None:
+    """Medians over the number of clients, with bars from least to most."""
+    clients = [series.clients for series in results]
+    for index, contender in enumerate(next(iter(results.values()))):
+        rounds = [values[contender].values() for values in results.values()]
+        style = _style(contender, index)
+        axes.plot(clients, [median(each) for each in rounds], label=contender, **style)
+        axes.vlines(clients, list(map(min, rounds)), list(map(max, rounds)), style["color"])
+    axes.set_xscale("log", base=2)
+    axes.set_xticks(clients, map(str, clients))
+    axes.set(title=next(iter(results)).case, xlabel="clients")
+    axes.grid(color="0.92")
+
+
+def draw(name: str, results: Results, directory: Path) -> list[Path]:
+    by_metric: dict[Metric, Results] = {}
+    by_case: dict[tuple[str, Metric], Results] = {}
+    for series, values in results.items():
+        if series.metric.kind not in (Kind.NOTE, Kind.WAIT) and len(values) > 1:
+            by_metric.setdefault(series.metric, {})[series] = values
+            if series.metric.kind is Kind.RATE:
+                by_case.setdefault((series.case, series.metric), {})[series] = values
+
+    files = []
+    if by_metric:
+        heights = [0.13 * sum(map(len, panel.values())) for panel in by_metric.values()]
+        figure = Figure((8, sum(heights) + 0.8 * len(heights)), layout="constrained")
+        grid = figure.subplots(len(heights), squeeze=False, height_ratios=heights)
+        for axes, (metric, panel) in zip(grid.flat, by_metric.items(), strict=True):
+            _relative_panel(axes, metric, panel)
+        files.append(_save(figure, directory / f"{name}.svg"))
+
+    if curves := [panel for panel in by_case.values() if len(panel) > 1]:
+        columns = min(len(curves), 3)
+        rows = -(-len(curves) // columns)
+        figure = Figure((8, 2.6 * rows), layout="constrained")
+        for number, panel in enumerate(curves, 1):
+            axes = figure.add_subplot(rows, columns, number)
+            _scaling_panel(axes, panel)
+            axes.set_ylim(bottom=0)
+        figure.supylabel(next(iter(curves[0])).metric.name, fontsize=9)
+        files.append(_save(figure, directory / f"{name}-scaling.svg"))
+    return files

@@ -1,0 +1,15 @@
+CREATE FUNCTION bench_set_usage(lowest integer, highest integer, seed integer)
+RETURNS void AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
+CREATE FUNCTION bench_search(usage integer, start timestamptz, seconds float8,
+    OUT per_second float8, OUT allocations bigint)
+AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+
+CREATE FUNCTION bench_search_once()
+RETURNS float8 AS 'MODULE_PATHNAME' LANGUAGE C;
+
+CREATE FUNCTION bench_hand()
+RETURNS bigint AS 'MODULE_PATHNAME' LANGUAGE C;
+
+CREATE FUNCTION bench_touch(relation regclass, page integer, dirty boolean)
+RETURNS boolean AS 'MODULE_PATHNAME' LANGUAGE C STRICT;

@@ -1,0 +1,94 @@
+"""Tables and plots from a run's CSV.  To redo them: python3 -m bench.report DIRECTORY"""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import median
+
+from tabulate import tabulate
+
+from bench import plots, targets
+from bench.results import CONFIDENCE, Kind, Results, compare, read
+
+TOP_WAITS = 4
+
+LEGEND = f"""\
+Each contender is compared with the first, in the same round.  Speeds are ratios,
+so more than 1 is better, also for times; hit rates are differences in points.
+In brackets is a {CONFIDENCE:.0%} confidence interval for the median, which takes six rounds."""
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
+
+
+def _table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
+    return [tabulate(rows, headers, "github", disable_numparse=True)] if rows else []
+
+
+def _judged(results: Results) -> list[str]:
+    rows = []
+    for (_, case, clients, (metric, kind)), values in results.items():
+        if kind in (Kind.NOTE, Kind.WAIT):
+            continue
+        baseline = next(iter(values.values()))
+        for contender, rounds in values.items():
+            own = rounds.values()
+            spread = f"{_number(min(own))} to {_number(max(own))}"
+            row: list[object] = [contender, _number(median(own)), spread]
+            if rounds is baseline:
+                rows.append([case, clients, metric, *row, "", ""])
+            else:
+                comparison = compare(kind, rounds, baseline)
+                rows.append(["", "", "", *row, str(comparison), comparison.verdict])
+    headers = ["Case", "Clients", "Figure", "Contender", "Median", "Range", "Relative", "Verdict"]
+    return _table(headers, rows)
+
+
+def _notes(results: Results) -> list[str]:
+    contenders = list(dict.fromkeys(name for values in results.values() for name in values))
+    rows = [
+        [
+            *(case, clients, metric),
+            *(_number(median(values[c].values())) if c in values else "" for c in contenders),
+        ]
+        for (_, case, clients, (metric, kind)), values in results.items()
+        if kind is Kind.NOTE
+    ]
+    return _table(["Case", "Clients", "Median of", *contenders], rows)
+
+
+def _waits(results: Results) -> list[str]:
+    # An event has no value in the rounds that never saw it, so sum and rescale.
+    sums: dict[tuple[str, int, str], dict[str, float]] = {}
+    for (_, case, clients, (event, kind)), values in results.items():
+        if kind is Kind.WAIT:
+            for contender, rounds in values.items():
+                sums.setdefault((case, clients, contender), {})[event] = sum(rounds.values())
+    rows = []
+    for key, events in sums.items():
+        top = sorted(events.items(), key=lambda item: -item[1])[:TOP_WAITS]
+        total = sum(events.values())
+        rows.append([*key, ", ".join(f"{event} {share / total:.1%}" for event, share in top)])
+    return _table(["Case", "Clients", "Contender", "Top wait events"], rows)
+
+
+def write(directory: Path) -> str:
+    """Write report.md and the plots, and return the tables."""
+    results = read(directory / "results.csv")
+    parts = ["# Results", LEGEND]
+    for name in dict.fromkeys(series.workload for series in results):
+        own = {series: values for series, values in results.items() if series.workload == name}
+        parts += [f"## {name}", *_judged(own), *_notes(own), *_waits(own)]
+        parts += [f"![{file.stem}]({file.name})" for file in plots.draw(name, own, directory)]
+    if rows := targets.assess(results):
+        parts += ["## Targets", *_table(targets.HEADERS, rows)]
+
+    tables = "\n\n".join(parts)
+    environment = (directory / "environment.md").read_text("utf-8")
+    (directory / "report.md").write_text(f"{tables}\n\n{environment}", "utf-8")
+    return tables
+
+
+if __name__ == "__main__":
+    print(write(Path(sys.argv[1])))

@@ -1,0 +1,2 @@
+CREATE FUNCTION rival_ticks_waiting()
+RETURNS bigint AS 'MODULE_PATHNAME' LANGUAGE C;

@@ -1,0 +1,169 @@
+"""Building, starting and talking to throw-away servers."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import psycopg
+
+from bench.contenders import Contender, Settings
+from bench.options import TOP, BenchError
+
+T = TypeVar("T")
+
+# Keep the disk and background jobs out of the figures, and MaxBackends small:
+# it caps the batch size.
+BASE_SETTINGS: Settings = {
+    "listen_addresses": "",
+    "autovacuum": "off",
+    "autovacuum_worker_slots": 1,
+    "max_worker_processes": 0,
+    "max_wal_senders": 0,
+    "wal_level": "minimal",
+    "fsync": "off",
+    "checkpoint_timeout": "1d",
+    "max_wal_size": "100GB",
+}
+
+
+def run(*command: str | Path, stdin: str = "") -> str:
+    """Run a program to its end and return its output."""
+    done = subprocess.run(
+        command, input=stdin, capture_output=True, text=True, cwd="/", check=False
+    )
+    if done.returncode != 0:
+        raise BenchError(f'"{" ".join(map(str, command))}" failed:\n{done.stderr.rstrip()}')
+    return done.stdout
+
+
+@cache
+def build(stock: bool, optional_patches: str, modules: tuple[str, ...]) -> Path:
+    """Return the directory of a server's programs."""
+    done = subprocess.run(
+        [str(TOP / "scripts/server"), *(["--stock"] if stock else []), *modules],
+        env={**os.environ, "OPTIONAL_PATCHES": optional_patches},
+        stdout=subprocess.PIPE,
+        text=True,
+        check=False,
+    )
+    if done.returncode != 0:
+        raise BenchError("could not build a server")
+    return Path(done.stdout.splitlines()[-1]).parent
+
+
+class Session:
+    def __init__(self, conninfo: str) -> None:
+        self.connection = psycopg.connect(conninfo, autocommit=True)
+
+    def rows(self, query: str, *parameters: object) -> list[tuple[Any, ...]]:
+        cursor = self.connection.execute(query, parameters or None)
+        return cursor.fetchall() if cursor.description else []
+
+    def number(self, query: str, *parameters: object) -> float:
+        return float(self.rows(query, *parameters)[0][0])
+
+    def pin_to(self, cpu: int) -> None:
+        os.sched_setaffinity(self.connection.info.backend_pid, {cpu})
+
+
+class Server(Session):
+    """A running server, and a first session with it."""
+
+    def __init__(self, contender: Contender, bindir: Path, sockets: Path, pid: int) -> None:
+        self.contender = contender
+        self.bindir = bindir
+        self.scratch = sockets  # a private directory for small files
+        self.pid = pid
+        self.conninfo = psycopg.conninfo.make_conninfo(
+            host=str(sockets), port=5432, user="bench", dbname="postgres"
+        )
+        self.startup_seconds = 0.0
+        self.cleanup = ExitStack()
+        super().__init__(self.conninfo)
+        self.cleanup.callback(self.connection.close)
+
+    def sessions(self, count: int) -> list[Session]:
+        """Open more sessions, which last as long as the server."""
+        sessions = [Session(self.conninfo) for _ in range(count)]
+        for session in sessions:
+            self.cleanup.callback(session.connection.close)
+        return sessions
+
+    def claims(self) -> float:
+        return self.number(f"SELECT {self.contender.claims}")
+
+
+def together(sessions: Sequence[Session], job: Callable[[int, Session], T]) -> list[T]:
+    """Call job(index, session) for all sessions at once."""
+    with ThreadPoolExecutor(len(sessions)) as threads:
+        return list(threads.map(job, range(len(sessions)), sessions))
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where clusters live, and who runs them."""
+
+    directory: Path
+    sockets: Path
+    unprivileged: Sequence[str]  # prefix for commands that refuse to run as root
+
+    def run(self, *command: str | Path) -> str:
+        return run(*self.unprivileged, *command)
+
+    @contextmanager
+    def copy(self, data: Path, name: str) -> Iterator[Path]:
+        self.run("cp", "-a", data, self.directory / name)
+        yield self.directory / name
+        shutil.rmtree(self.directory / name)
+
+    @contextmanager
+    def start(
+        self, contender: Contender, bindir: Path, data: Path, settings: Settings
+    ) -> Iterator[Server]:
+        settings = {**BASE_SETTINGS, **settings, **contender.settings}
+        log = self.directory / "server.log"
+        command = [
+            *("setpriv", "--pdeathsig=QUIT", *self.unprivileged),
+            *(f"{bindir}/postgres", "-D", str(data), "-k", str(self.sockets), "-p", "5432"),
+            f"--shared_preload_libraries={contender.library}",
+            *(f"--{name}={value}" for name, value in settings.items()),
+        ]
+        began = time.perf_counter()
+        with log.open("w") as output:
+            process = subprocess.Popen(command, stderr=output, cwd="/", start_new_session=True)
+        try:
+            while "ready to accept connections" not in log.read_text():
+                if process.poll() is not None:
+                    raise BenchError(f"{contender.name} did not start:\n{log.read_text()}")
+                time.sleep(0.002)
+            server = Server(contender, bindir, self.sockets, process.pid)
+            server.startup_seconds = time.perf_counter() - began
+            with server.cleanup:
+                _check(server, settings)
+                yield server
+            process.send_signal(signal.SIGINT)
+            process.wait()
+        finally:
+            process.send_signal(signal.SIGQUIT)
+            process.wait()
+
+
+def _check(server: Server, settings: Settings) -> None:
+    """Make sure that we are about to measure what we think we are."""
+    contender = server.contender
+    if contender.library:
+        server.rows(f"CREATE EXTENSION IF NOT EXISTS {contender.library}")
+    unknown = set(settings) - {name for (name,) in server.rows("SELECT name FROM pg_settings")}
+    if unknown:
+        raise BenchError(f"{contender.name} has no setting {', '.join(sorted(unknown))}")
+    if not server.number(f"SELECT {contender.active}"):
+        raise BenchError(f"the sweep of {contender.name} is not active")

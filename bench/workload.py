@@ -1,0 +1,73 @@
+"""What a module in bench/workloads/ has to describe."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from bench.contenders import Contender, Settings
+from bench.results import Kind, Metric
+from bench.server import Server
+
+HIT_RATE = Metric("hit rate, %", Kind.PERCENT)
+TICKS = Metric("ticks per allocation", Kind.NOTE)
+SHARED_WRITES = Metric("shared writes per allocation", Kind.NOTE)
+BATCH_LIMIT = Metric("batch limit", Kind.NOTE)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What happens between one start of a server and its stop."""
+
+    # Called with the server and a seed that all contenders of a round share.
+    # Yields the name of a case, its number of clients, and its figures.
+    measure: Callable[[Server, int], Iterable[tuple[str, int, dict[Metric, float]]]]
+    pool_mb: int
+    clients: int  # the most sessions that it opens
+    settings: Settings = field(default_factory=dict)
+
+    def all_settings(self) -> Settings:
+        return {
+            "shared_buffers": f"{self.pool_mb}MB",
+            "max_connections": self.clients + 5,
+            **self.settings,
+        }
+
+
+@dataclass(frozen=True)
+class Workload:
+    title: str
+    contenders: Sequence[Contender]  # the first is the baseline
+    trials: Sequence[Trial]
+    rounds: int = 9
+    load: Callable[[Server], None] = lambda server: None  # run once, on the baseline
+    data_mb: int = 0  # about how much that loads
+    writes: bool = False  # if so, each trial gets a fresh copy of the data
+    modules: tuple[str, ...] = ()  # further PGXS directories to install
+
+
+PAGES_PER_MB = 128
+
+
+def create_table(server: Server, name: str, pages: int) -> None:
+    """A table of exactly so many pages, with one row in each."""
+    server.rows(
+        f"""CREATE TABLE {name} WITH (fillfactor = 10) AS
+        SELECT repeat('x', 500) FROM generate_series(1, {pages})"""
+    )
+
+
+class SweepMeter:
+    """Counts what the sweep does from its creation on."""
+
+    def __init__(self, server: Server) -> None:
+        self.server = server
+        self.claims = server.claims()
+        self.hand = server.number("SELECT bench_hand()")
+
+    def figures(self, allocations: float) -> dict[Metric, float]:
+        server = self.server
+        figures = {BATCH_LIMIT: server.number(f"SELECT {server.contender.batch_limit}")}
+        if allocations:
+            claims = server.claims() - self.claims
+            figures[TICKS] = (server.number("SELECT bench_hand()") - self.hand) / allocations
+            figures[SHARED_WRITES] = claims / allocations + server.contender.adds_per_allocation
+        return figures

@@ -1,0 +1,1 @@
+"""One module for each workload, with a function workload(options)."""

@@ -1,0 +1,76 @@
+"""The search for a victim and nothing else, timed inside the server."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta, timezone
+from functools import partial
+from statistics import median
+
+from bench.contenders import PARTITIONED, POSTED, STOCK, ours
+from bench.options import CPUS, BenchError, Options
+from bench.results import Kind, Metric
+from bench.server import Server, Session, together
+from bench.workload import TICKS, SweepMeter, Trial, Workload
+
+SEARCHES = Metric("million searches per second", Kind.RATE)
+WORST = Metric("one search with every usage count at 5, ms", Kind.TIME)
+
+
+def search(
+    server: Server, sessions: Sequence[Session], ticks: int, seconds: float, seed: int
+) -> dict[Metric, float]:
+    server.rows("SELECT bench_set_usage(0, %s, %s)", ticks - 1, seed)
+    meter = SweepMeter(server)
+
+    # A crowd takes longer to set off, and each member gets less done.
+    start = datetime.now(timezone.utc) + timedelta(milliseconds=10 + 2 * len(sessions))
+    seconds *= 1 + len(sessions) // 32
+    query = "SELECT * FROM bench_search(%s, %s, %s)"
+    rows = together(sessions, lambda _, each: each.rows(query, ticks - 1, start, seconds)[0])
+
+    figures = meter.figures(sum(count for _, count in rows))
+    if abs(figures[TICKS] / ticks - 1) > 0.1:
+        raise BenchError(
+            f"{server.contender.name} took {figures[TICKS]:.2f} ticks per search, not {ticks}"
+        )
+    return {SEARCHES: sum(rate for rate, _ in rows) / 1e6, **figures}
+
+
+def worst(session: Session) -> float:
+    session.rows("SELECT bench_set_usage(5, 5, 0)")
+    return session.number("SELECT bench_search_once()")
+
+
+def measure(
+    pool: str, most: int, seconds: float, server: Server, seed: int
+) -> Iterator[tuple[str, int, dict[Metric, float]]]:
+    sessions = server.sessions(most)
+    for index, session in enumerate(sessions):
+        session.pin_to(CPUS[index % len(CPUS)])
+        # Fault the descriptors in, and choose a home partition in turn.
+        worst(session)
+
+    for backends in sorted({*(2**power for power in range(most.bit_length())), most}):
+        for ticks in (1, 2, 6):
+            case = f"{pool}, {ticks} tick{'s' * (ticks > 1)}"
+            yield case, backends, search(server, sessions[:backends], ticks, seconds, seed)
+    yield f"{pool}, worst", 1, {WORST: median(worst(sessions[0]) for _ in range(3))}
+
+
+def workload(options: Options) -> Workload:
+    most = options.clients or (2 if options.smoke else len(CPUS))
+    seconds = options.duration or (0.02 if options.smoke else 0.1)
+    pools = [options.pool_mb] if options.pool_mb else [128] if options.smoke else [128, 8192]
+    return Workload(
+        f"The victim search alone, {seconds} s for each case",
+        # Without commits, posted-drop would be the same as posted.
+        [STOCK, ours(options.batch_size), ours(1, "ours-1"), POSTED, PARTITIONED],
+        [
+            Trial(
+                partial(measure, f"{mb} MB" if mb % 1024 else f"{mb // 1024} GB", most, seconds),
+                pool_mb=mb,
+                clients=most,
+                settings={"bgwriter_lru_maxpages": 0},
+            )
+            for mb in pools
+        ],
+    )
