@@ -11,8 +11,16 @@ use Test::More;
 
 our @EXPORT = qw(
   new_node start_node status backend set_and_reload wait_until_alone
-  ticks_add_up run_pgbench start_pgbench
+  ticks_add_up run_pgbench start_pgbench restart_warm $SMALL_POOL
 );
+
+# Settings for about the smallest pool that does not cap batches of 64.
+our $SMALL_POOL = q{
+shared_buffers = 5003
+max_connections = 16
+max_worker_processes = 0
+max_wal_senders = 0
+};
 
 # new_node(NAME, OPTION => VALUE, ...): a cluster that is not started yet.
 #
@@ -58,6 +66,23 @@ CREATE EXTENSION sweep_probe;
 SELECT probe_set_usage(0);
 });
 	return $node;
+}
+
+# Restart with the catalogs in the pool and the freelist empty.  Nothing has
+# swept then, and looking at the views does not either.
+sub restart_warm
+{
+	my ($node) = @_;
+
+	$node->safe_psql('postgres', 'CREATE EXTENSION IF NOT EXISTS pg_prewarm');
+	$node->restart;
+	$node->safe_psql(
+		'postgres', q{
+SELECT count(pg_prewarm(oid)) FROM pg_class
+WHERE relnamespace IN ('pg_catalog'::regnamespace, 'pg_toast'::regnamespace)
+  AND relkind IN ('r', 'i', 't');
+SELECT probe_set_usage(0)});
+	return;
 }
 
 # Select from clocksweep_batch_status.

@@ -1,0 +1,30 @@
+\i sql/pgtap_setup.psql
+SELECT plan(14);
+
+CREATE ROLE regress_clocksweep_user;
+CREATE ROLE regress_clocksweep_monitor IN ROLE pg_monitor;
+CREATE TEMP TABLE readers AS
+SELECT 'SELECT * FROM clocksweep_batch_' || name AS query
+FROM unnest('{status,status(),backends,backends()}'::text[]) name;
+GRANT SELECT ON readers TO PUBLIC;
+
+SET ROLE regress_clocksweep_user;
+SELECT throws_ok(query, '42501', NULL, 'Not everyone may ' || query) FROM readers;
+SELECT throws_ok('SELECT clocksweep_batch_reset()', '42501', NULL, 'Nor reset');
+SELECT lives_ok('SELECT clocksweep_batch_size(), clocksweep_batch_size_for(1, 1, 1, 1)',
+                'Everyone may ask for sizes');
+
+SET ROLE regress_clocksweep_monitor;
+SELECT lives_ok(query, 'pg_monitor may ' || query) FROM readers;
+SELECT throws_ok('SELECT clocksweep_batch_reset()', '42501', NULL, 'But not reset');
+SELECT throws_ok('SET clocksweep_batch.batch_size = 2', '42501', NULL, 'Nor change the size');
+
+RESET ROLE;
+GRANT EXECUTE ON FUNCTION clocksweep_batch_reset TO regress_clocksweep_user;
+GRANT SET ON PARAMETER clocksweep_batch.batch_size TO regress_clocksweep_user;
+SET ROLE regress_clocksweep_user;
+SELECT lives_ok('SELECT clocksweep_batch_reset()', 'Resetting can be granted');
+SELECT lives_ok('SET clocksweep_batch.batch_size = 2', 'So can changing the size');
+
+SELECT * FROM finish();
+ROLLBACK;
