@@ -33,6 +33,7 @@ unset PGHOST PGHOSTADDR PGPORT PGUSER PGDATABASE PGSERVICE PGOPTIONS PGDATA
 # Prefix for commands that refuse to run as root.
 unprivileged=()
 if ((EUID == 0)); then
+	# shellcheck disable=SC2034 # for those who source this
 	unprivileged=(setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups
 		--pdeathsig keep env HOME=/nonexistent USER=nobody LOGNAME=nobody)
 fi
