@@ -23,7 +23,7 @@ from bench.workload import Workload
 
 
 def say(message: str) -> None:
-    print(f"==> {message}", file=sys.stderr, flush=True)
+    print(f"==> {time.strftime('%H:%M:%S')} {message}", file=sys.stderr, flush=True)
 
 
 def programs(contender: Contender, workload: Workload) -> Path:
@@ -67,7 +67,9 @@ def measure(name: str, workload: Workload, site: Site, empty: Path) -> Iterator[
                 for contender in order:
                     bindir = programs(contender, workload)
                     with (
-                        site.copy(loaded, "copy") if workload.writes else nullcontext(loaded) as data,
+                        site.copy(loaded, "copy")
+                        if workload.writes
+                        else nullcontext(loaded) as data,
                         site.start(contender, bindir, data, trial.all_settings()) as server,
                     ):
                         for case, clients, figures in trial.measure(server, done + 1):
@@ -92,7 +94,9 @@ def main() -> None:
     with ExitStack() as cleanup:
         site = make_site(options, cleanup)
         empty = site.directory / "empty"
-        site.run(stock / "initdb", "-NU", "bench", "-A", "trust", "--no-locale", "-E", "UTF8", empty)
+        site.run(
+            stock / "initdb", "-NU", "bench", "-A", "trust", "--no-locale", "-E", "UTF8", empty
+        )
 
         # Written line by line, so that an interrupted run leaves what it had.
         file = cleanup.enter_context((output / "results.csv").open("w", 1, "utf-8"))

@@ -8,8 +8,14 @@ from pathlib import Path
 
 from bench.contenders import Settings
 from bench.options import CPUS, TOP, Options
+from bench.pgbench import perf_can_count
 from bench.server import BASE_SETTINGS, run
 from bench.workload import Workload
+
+LSCPU = [
+    *("Model name", "CPU family", "Thread(s) per core", "Socket(s)"),
+    *("NUMA node(s)", "L2 cache", "L3 cache", "Hypervisor vendor"),
+]
 
 
 def _settings(settings: Settings) -> str:
@@ -31,25 +37,20 @@ def _output(*command: str | Path) -> str:
 
 def describe(options: Options, plan: dict[str, Workload], bindir: Path) -> str:
     cpu = _fields(run("env", "LC_ALL=C", "lscpu"))
+    event = options.perf_event
     memory = _fields(Path("/proc/meminfo").read_text())
-    facts = {
+    facts: dict[str, str] = {
         "Started": time.strftime("%Y-%m-%d %H:%M %Z"),
         "Load average before": f"{os.getloadavg()[0]:.2f}",
         "CPUs used": str(len(CPUS)),
-        **{
-            name: cpu[name]
-            for name in (
-                *("Model name", "CPU family", "Thread(s) per core", "Socket(s)"),
-                *("NUMA node(s)", "L2 cache", "L3 cache", "Hypervisor vendor"),
-            )
-            if name in cpu
-        },
+        **{name: cpu[name] for name in LSCPU if name in cpu},
         "Memory": f"{int(memory['MemTotal'].split()[0]) / 1024**2:.1f} GB",
         "Huge pages reserved": memory.get("HugePages_Total", "0"),
         "Kernel": f"{platform.system()} {platform.release().split('-')[0]} {platform.machine()}",
         "Server": run(bindir / "pg_config", "--version").strip(),
         "Configured with": f"`{run(bindir / 'pg_config', '--configure').strip()}`",
         "Compiler": f"gcc {_output('gcc', '-dumpfullversion')}",
+        f"`perf stat` can count {event}": "yes" if perf_can_count(event) else "no",
         "Commit": _output("git", "-C", TOP, "describe", "--always", "--dirty"),
         "Settings of all servers": _settings(BASE_SETTINGS),
     }

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from pathlib import Path
 
 from bench.contenders import Contender
 from bench.options import CPUS, BenchError, Options
@@ -22,6 +23,7 @@ ALLOCATIONS = Metric("allocations per second", Kind.NOTE)
 
 MB_PER_SCALE = 15
 SAMPLE_SECONDS = 0.02  # between looks at the wait events
+LOG_SECONDS = 5  # longer runs log only a sample of the latencies
 
 CLIENTS = "pg_stat_activity WHERE application_name = 'pgbench'"
 WAITS = f"""SELECT coalesce(wait_event_type || ':' || wait_event, 'running'), count(*)
@@ -47,6 +49,19 @@ def scale(options: Options) -> int:
 
 def _load(size: int, server: Server) -> None:
     run(server.bindir / "pgbench", "-iq", "-I", "dtGvp", "-s", str(size), server.conninfo)
+
+
+def _take_p99(directory: Path) -> float:
+    """In milliseconds, from pgbench's logs, which are deleted."""
+    latencies = []
+    for file in directory.glob("pgbench_log.*"):
+        with file.open() as lines:
+            # A failed transaction has a word there.
+            latencies += [int(f) for line in lines if (f := line.split()[2]).isdigit()]
+        file.unlink()
+    if not latencies:
+        raise BenchError("pgbench logged no successful transaction")
+    return max(sorted(latencies)[len(latencies) * 99 // 100], 1) / 1000
 
 
 @dataclass(frozen=True)
@@ -124,7 +139,8 @@ class Pgbench:
         server.rows("SELECT pg_stat_reset_shared('io')")
         meter = SweepMeter(server)
 
-        command = self._command(server, seed, *self.length, "--log")
+        logged = min(1, LOG_SECONDS / self.seconds)
+        command = self._command(server, seed, *self.length, "--log", f"--sampling-rate={logged}")
         event = self.options.perf_event
         if perf_can_count(event):
             # The backends inherit the postmaster's counter.
@@ -132,31 +148,24 @@ class Pgbench:
             command = [*perf, "--", *command]
         output, waits = self._run(server, command)
 
-        latencies = []
-        for file in server.scratch.glob("pgbench_log.*"):
-            with file.open() as lines:
-                latencies += [int(f) for line in lines if (f := line.split()[2]).isdigit()]
-            file.unlink()
-        if not latencies:
-            raise BenchError(f"pgbench completed no transaction:\n{output.rstrip()}")
-        latencies.sort()
-
+        transactions = int(re.findall(r"actually processed: ([0-9]+)", output)[0])
         tps = float(re.findall(r"^tps = ([0-9.]+)", output, re.MULTILINE)[-1])
         hits, reads, evictions = map(float, server.rows(IO)[0])
         if not evictions and not self.own:
             raise BenchError(f"{self.case} evicted nothing: the pool holds all the data")
         figures = {
             TPS: tps,
-            P99: max(latencies[len(latencies) * 99 // 100], 1) / 1000,
+            P99: _take_p99(server.scratch),
             HIT_RATE: 100 * hits / (hits + reads) if reads else 100,
-            ALLOCATIONS: evictions / len(latencies) * tps,
+            ALLOCATIONS: evictions / transactions * tps,
             **meter.figures(evictions),
             **{Metric(name, Kind.WAIT): 100 * n / waits.total() for name, n in waits.items()},
         }
         if perf_can_count(event):
-            counts = re.findall(r"^[0-9.]+", (server.scratch / "perf.csv").read_text(), re.MULTILINE)
+            # A line for each kind of core
+            counts = re.findall(r"(?m)^[0-9.]+", (server.scratch / "perf.csv").read_text())
             metric = Metric(f"{event} per transaction", Kind.NOTE)
-            figures[metric] = sum(map(float, counts)) / len(latencies)
+            figures[metric] = sum(map(float, counts)) / transactions
         yield self.case, self.clients, figures
 
 
@@ -166,11 +175,14 @@ def workload(
     """The job on pgbench's tables, with a pool of the given share of their size."""
     size = scale(job.options)
     pool_mb = job.options.pool_mb or round(size * MB_PER_SCALE * pool_share)
+    # Room for an image of every page before a checkpoint is forced
+    wal_mb = max(1024, 3 * size * MB_PER_SCALE)
     return Workload(
         f"pgbench {job.case} at scale {size}, {' '.join(job.length)}",
         contenders,
-        [Trial(job.measure, pool_mb, job.clients, settings)],
+        [Trial(job.measure, pool_mb, job.clients, {"max_wal_size": f"{wal_mb}MB", **settings})],
         load=partial(_load, size),
         data_mb=size * MB_PER_SCALE,
         writes=job.script != "select-only",
+        wal_mb=wal_mb,
     )

@@ -65,7 +65,13 @@ def _free_memory_mb() -> int:
     """Reserved huge pages count, since the pool can use them."""
     info = dict(line.split()[:2] for line in Path("/proc/meminfo").read_text().splitlines())
     huge = int(info.get("HugePages_Free:", 0)) * int(info.get("Hugepagesize:", 0))
-    return (int(info["MemAvailable:"]) + huge) // 1024
+    free = (int(info["MemAvailable:"]) + huge) // 1024
+
+    # In a container, those are the host's figures.
+    limit = Path("/sys/fs/cgroup/memory.max")
+    if limit.exists() and (text := limit.read_text().strip()).isdigit():
+        return min(free, int(text) // MB)
+    return free
 
 
 def check_resources(plan: dict[str, Workload], options: Options) -> None:
@@ -76,8 +82,9 @@ def check_resources(plan: dict[str, Workload], options: Options) -> None:
     free_memory = _free_memory_mb()
 
     for name, workload in plan.items():
-        # A writer needs a copy of the data, and room for page images in WAL.
-        disk = CLUSTER_MB + workload.data_mb * (4 if workload.writes else 1)
+        disk = CLUSTER_MB + workload.data_mb
+        if workload.writes:
+            disk += workload.data_mb + workload.wal_mb
         if disk > free_disk:
             raise BenchError(
                 f'workload {name} needs {disk} MB of disk, but "{options.work_dir}" has '

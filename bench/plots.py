@@ -4,9 +4,9 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-import matplotlib  # type: ignore[import]
-from matplotlib.figure import Figure  # type: ignore[import]
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator  # type: ignore[import]
+import matplotlib  # type: ignore[import-untyped]
+from matplotlib.figure import Figure  # type: ignore[import-untyped]
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator  # type: ignore[import-untyped]
 
 from bench.results import Kind, Metric, Results, compare
 
@@ -34,9 +34,7 @@ def _save(figure: Any, file: Path) -> Path:
         for axes in figure.axes
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    figure.legend(
-        labelled.values(), labelled, loc="upper center", bbox_to_anchor=(0.5, 0), ncol=6
-    )
+    figure.legend(labelled.values(), labelled, loc="upper center", bbox_to_anchor=(0.5, 0), ncol=6)
     figure.savefig(file, bbox_inches="tight", metadata={"Date": None, "Creator": None})
     return file
 

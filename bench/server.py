@@ -31,14 +31,13 @@ BASE_SETTINGS: Settings = {
     "wal_level": "minimal",
     "fsync": "off",
     "checkpoint_timeout": "1d",
-    "max_wal_size": "100GB",
 }
 
 
-def run(*command: str | Path, stdin: str = "") -> str:
+def run(*command: str | Path, stdin: str = "", cwd: Path | None = None) -> str:
     """Run a program to its end and return its output."""
     done = subprocess.run(
-        command, input=stdin, capture_output=True, text=True, cwd="/", check=False
+        command, input=stdin, capture_output=True, text=True, cwd=cwd, check=False
     )
     if done.returncode != 0:
         raise BenchError(f'"{" ".join(map(str, command))}" failed:\n{done.stderr.rstrip()}')
@@ -117,7 +116,7 @@ class Site:
     unprivileged: Sequence[str]  # prefix for commands that refuse to run as root
 
     def run(self, *command: str | Path) -> str:
-        return run(*self.unprivileged, *command)
+        return run(*self.unprivileged, *command, cwd=self.directory)
 
     @contextmanager
     def copy(self, data: Path, name: str) -> Iterator[Path]:

@@ -4,11 +4,11 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from bench.options import BenchError
-from bench.results import Kind, read
+from bench.results import Kind, Metric, read
 from bench.workload import HIT_RATE, SHARED_WRITES, Workload
 
 # Workload, case, metric: the range that each contender's figure must lie in
-EXPECTED = {
+EXPECTED: dict[tuple[str, str, Metric], dict[str, tuple[float, float]]] = {
     ("search", "128 MB, 6 ticks", SHARED_WRITES): {
         "stock": (6.5, 7.5),
         "ours": (0.08, 0.2),
@@ -16,8 +16,10 @@ EXPECTED = {
         "posted": (1.08, 1.11),
         "partitioned": (6.5, 7.5),
     },
-    # Any policy hits a third of the time, with room for a third of the pages.
-    ("quality", "uniform", HIT_RATE): dict.fromkeys(["stock", "ours", "posted"], (28, 36)),
+    # A working sweep hits a third of the time, with room for a third of the pages.
+    ("quality", "uniform", HIT_RATE): dict.fromkeys(
+        ["stock", "ours", "posted", "partitioned"], (28, 36)
+    ),
     # Dropping a batch at each commit makes every miss claim a new one.
     ("quality", "uniform", SHARED_WRITES): {"posted": (1, 1.1), "posted-drop": (1.95, 2.2)},
 }
@@ -40,7 +42,9 @@ def check(plan: dict[str, Workload], directory: Path) -> None:
     for (name, case, metric), ranges in EXPECTED.items():
         if name not in plan:
             continue
-        found = [v for s, v in results.items() if (s.workload, s.case, s.metric) == (name, case, metric)]
+        found = [
+            v for s, v in results.items() if (s.workload, s.case, s.metric) == (name, case, metric)
+        ]
         if not found:
             raise BenchError(f'smoke test: {name} has no {metric.name} for "{case}"')
         for values in found:

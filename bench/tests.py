@@ -53,7 +53,9 @@ class Refusals(unittest.TestCase):
 
     def assert_refused(self, message: str, **env: str) -> None:
         with self.assertRaisesRegex(BenchError, message):
-            options = parse({"BENCH_DIR": str(self.directory), "OUTPUT": str(self.directory), **env})
+            options = parse(
+                {"BENCH_DIR": str(self.directory), "OUTPUT": str(self.directory), **env}
+            )
             plan.check_resources(plan.choose(options), options)
 
     def test_variables(self) -> None:

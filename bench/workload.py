@@ -8,7 +8,7 @@ from bench.results import Kind, Metric
 from bench.server import Server
 
 HIT_RATE = Metric("hit rate, %", Kind.PERCENT)
-TICKS = Metric("ticks per allocation", Kind.NOTE)
+TICKS = Metric("ticks claimed per allocation", Kind.NOTE)
 SHARED_WRITES = Metric("shared writes per allocation", Kind.NOTE)
 BATCH_LIMIT = Metric("batch limit", Kind.NOTE)
 
@@ -41,6 +41,7 @@ class Workload:
     load: Callable[[Server], None] = lambda server: None  # run once, on the baseline
     data_mb: int = 0  # about how much that loads
     writes: bool = False  # if so, each trial gets a fresh copy of the data
+    wal_mb: int = 1024  # the most WAL that such a trial keeps
     modules: tuple[str, ...] = ()  # further PGXS directories to install
 
 

@@ -2,7 +2,7 @@ CREATE FUNCTION bench_set_usage(lowest integer, highest integer, seed integer)
 RETURNS void AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 
 CREATE FUNCTION bench_search(usage integer, start timestamptz, seconds float8,
-    OUT per_second float8, OUT allocations bigint)
+    warm_up integer DEFAULT 0, OUT per_second float8, OUT allocations bigint)
 AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 
 CREATE FUNCTION bench_search_once()

@@ -37,9 +37,9 @@ search(uint32 usage)
 	UnlockBufHdr(buf, (state & ~BUF_USAGECOUNT_MASK) + usage * BUF_USAGECOUNT_ONE);
 }
 
-/* Returns the number of searches made. */
+/* Returns the number of searches made, which is no less than "least". */
 static int64
-search_until(TimestampTz end, uint32 usage)
+search_until(TimestampTz end, int least, uint32 usage)
 {
 	int64		count = 0;
 
@@ -49,7 +49,7 @@ search_until(TimestampTz end, uint32 usage)
 			search(usage);
 		count += SEARCHES_PER_CLOCK_READ;
 		CHECK_FOR_INTERRUPTS();
-	} while (GetCurrentTimestamp() < end);
+	} while (GetCurrentTimestamp() < end || count < least);
 
 	return count;
 }
@@ -100,9 +100,9 @@ bench_search(PG_FUNCTION_ARGS)
 	uint32		usage = checked_usage(PG_GETARG_INT32(0));
 	TimestampTz start = PG_GETARG_TIMESTAMPTZ(1);
 	TimestampTz end = start + (int64) (PG_GETARG_FLOAT8(2) * USECS_PER_SEC);
-	int64		untimed = search_until(start, usage);
+	int64		untimed = search_until(start, PG_GETARG_INT32(3), usage);
 	TimestampTz began = GetCurrentTimestamp();
-	int64		timed = search_until(end, usage);
+	int64		timed = search_until(end, 0, usage);
 	int64		elapsed = Max(GetCurrentTimestamp() - began, 1);
 	Datum		values[2];
 	bool		nulls[2] = {0};

@@ -13,7 +13,7 @@
  * each transaction, as was suggested in reply to a review.
  *
  * partitioned: after Tomas Vondra's series.  Each quarter of the pool has its
- * own hand and counter, and processes take turns in choosing a home.  Nothing
+ * own hand and counter, and sessions get a home in turn.  Nothing
  * balances the partitions; a process leaves home only if all there is pinned.
  *
  * All treat a buffer as the server does, under its header lock.  The hands
@@ -54,7 +54,7 @@ typedef struct RivalLine
 {
 	pg_atomic_uint64 ticks;
 	pg_atomic_uint32 allocations;
-} pg_attribute_aligned(PG_CACHE_LINE_SIZE) RivalLine;
+}			pg_attribute_aligned(PG_CACHE_LINE_SIZE) RivalLine;
 
 typedef struct RivalShared
 {
@@ -71,7 +71,8 @@ static RivalShared *shared;
 /* This process's batch, or its home */
 static int	position;
 static int	left;
-static int	home = -1;
+static int	home;
+static bool settled;
 
 /*
  * The server's step.  Returns true, with the header locked, for a victim.
@@ -128,9 +129,6 @@ find_in_partition(void)
 	static uint64 pass_start[NUM_PARTITIONS];
 	int			size = NBuffers / NUM_PARTITIONS;
 
-	if (unlikely(home < 0))
-		home = pg_atomic_fetch_add_u32(&shared->next_home, 1) % NUM_PARTITIONS;
-
 	pg_atomic_fetch_add_u32(&shared->hands[home].allocations, 1);
 	for (int i = 0; i < NUM_PARTITIONS; i++)
 	{
@@ -180,6 +178,12 @@ end_of_transaction(XactEvent event, void *arg)
 		return;
 	if (design == POSTED_DROP)
 		left = 0;
+
+	/* At login, so that sessions opened together are spread evenly */
+	if (!settled)
+		home = pg_atomic_fetch_add_u32(&shared->next_home, 1) % NUM_PARTITIONS;
+	settled = true;
+
 	pg_atomic_write_u64(&shared->held[MyProcNumber].ticks, left);
 }
 
@@ -247,6 +251,5 @@ _PG_init(void)
 
 	shmem_request_hook = request_memory;
 	shmem_startup_hook = create_memory;
-	if (design != PARTITIONED)
-		RegisterXactCallback(end_of_transaction, NULL);
+	RegisterXactCallback(end_of_transaction, NULL);
 }

@@ -49,7 +49,7 @@ class Pattern:
     width: float = DATA_PER_POOL  # of the window, in pools
     in_window: float = 1  # share of the accesses
     skew: float = 1
-    moves: bool = False  # to new pages, every fourth step
+    moves: bool = False  # to new pages, every other step
     slow: int = 0  # further backends, with one transaction in each step
 
 
@@ -69,17 +69,14 @@ def measure(
     width = int(pattern.width * buffers)
     each = buffers // fast + 1
 
-    # One by one, so that the fast backends get different home partitions.
-    server.rows("SELECT bench_set_usage(0, 0, 0)")
     for index, session in enumerate(sessions):
         session.rows("SELECT setseed(%s)", 1 / (seed * len(sessions) + index))
-        session.rows("SELECT bench_search_once()")
 
     def step(number: int, index: int, session: Session) -> float:
         if index >= fast:
             session.rows(CALL, 1, pages, 0, pages, 1, 1)
             return 0
-        first = number // 4 * width if pattern.moves else 0
+        first = number // 2 * width if pattern.moves else 0
         return session.number(CALL, each, pages, first, width, pattern.in_window, pattern.skew)
 
     def totals() -> list[float]:
@@ -101,13 +98,17 @@ def measure(
         waiting.append(server.number(f"SELECT {server.contender.waiting}"))
     reads, by_backends, by_writer = (a - b for a, b in zip(totals(), before, strict=True))
 
-    yield pattern.name, len(sessions), {
-        HIT_RATE: 100 * hits / (STEPS * fast * each),
-        WAITING: median(waiting),
-        BY_BACKENDS: by_backends,
-        BY_WRITER: by_writer,
-        **meter.figures(reads),
-    }
+    yield (
+        pattern.name,
+        len(sessions),
+        {
+            HIT_RATE: 100 * hits / (STEPS * fast * each),
+            WAITING: median(waiting),
+            BY_BACKENDS: by_backends,
+            BY_WRITER: by_writer,
+            **meter.figures(reads),
+        },
+    )
 
 
 def workload(options: Options) -> Workload:

@@ -14,6 +14,9 @@ from bench.workload import TICKS, SweepMeter, Trial, Workload
 SEARCHES = Metric("million searches per second", Kind.RATE)
 WORST = Metric("one search with every usage count at 5, ms", Kind.TIME)
 
+# Searches before the timing, at least; enough for the count of ticks to settle
+WARM_UP = 32768
+
 
 def search(
     server: Server, sessions: Sequence[Session], ticks: int, seconds: float, seed: int
@@ -24,8 +27,9 @@ def search(
     # A crowd takes longer to set off, and each member gets less done.
     start = datetime.now(timezone.utc) + timedelta(milliseconds=10 + 2 * len(sessions))
     seconds *= 1 + len(sessions) // 32
-    query = "SELECT * FROM bench_search(%s, %s, %s)"
-    rows = together(sessions, lambda _, each: each.rows(query, ticks - 1, start, seconds)[0])
+    query = "SELECT * FROM bench_search(%s, %s, %s, %s)"
+    arguments = ticks - 1, start, seconds, WARM_UP // len(sessions)
+    rows = together(sessions, lambda _, each: each.rows(query, *arguments)[0])
 
     figures = meter.figures(sum(count for _, count in rows))
     if abs(figures[TICKS] / ticks - 1) > 0.1:
@@ -46,8 +50,7 @@ def measure(
     sessions = server.sessions(most)
     for index, session in enumerate(sessions):
         session.pin_to(CPUS[index % len(CPUS)])
-        # Fault the descriptors in, and choose a home partition in turn.
-        worst(session)
+        worst(session)  # maps the descriptors' pages
 
     for backends in sorted({*(2**power for power in range(most.bit_length())), most}):
         for ticks in (1, 2, 6):
