@@ -98,3 +98,10 @@ copy_checkout() {
 	rsync -rlE --checksum --delete --chmod=a+rX --exclude=.git \
 		--exclude-from="$top/.gitignore" "$top/" "$1/"
 }
+
+# stop_clusters BINDIR DIR: stop the servers that tests have left under DIR, as
+# they do when they are interrupted or another test bails out.
+stop_clusters() {
+	find "$2" -name postmaster.pid -printf '%h\0' |
+		"${unprivileged[@]}" xargs -0 -r -n1 "$1/pg_ctl" stop --silent --mode=immediate --pgdata || true
+}
