@@ -28,13 +28,15 @@ def _style(contender: str, index: int) -> dict[str, str]:
     return STYLES.get(contender, {"color": f"C{(index + 3) % 10}", "marker": "P"})
 
 
-def _save(figure: Any, file: Path) -> Path:
+def _save(figure: Any, file: Path, key: str) -> Path:
     labelled = {
         label: handle
         for axes in figure.axes
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    figure.legend(labelled.values(), labelled, loc="upper center", bbox_to_anchor=(0.5, 0), ncol=6)
+    figure.legend(
+        labelled.values(), labelled, loc="upper center", bbox_to_anchor=(0.5, 0), ncol=6, title=key
+    )
     figure.savefig(file, bbox_inches="tight", metadata={"Date": None, "Creator": None})
     return file
 
@@ -106,7 +108,7 @@ def draw(name: str, results: Results, directory: Path) -> list[Path]:
         grid = figure.subplots(len(heights), squeeze=False, height_ratios=heights)
         for axes, (metric, panel) in zip(grid.flat, by_metric.items(), strict=True):
             _relative_panel(axes, metric, panel)
-        files.append(_save(figure, directory / f"{name}.svg"))
+        files.append(_save(figure, directory / f"{name}.svg", "medians; each dot is a round"))
 
     if curves := [panel for panel in by_case.values() if len(panel) > 1]:
         columns = min(len(curves), 3)
@@ -117,5 +119,5 @@ def draw(name: str, results: Results, directory: Path) -> list[Path]:
             _scaling_panel(axes, panel)
             axes.set_ylim(bottom=0)
         figure.supylabel(next(iter(curves[0])).metric.name, fontsize=9)
-        files.append(_save(figure, directory / f"{name}-scaling.svg"))
+        files.append(_save(figure, directory / f"{name}-scaling.svg", "medians and ranges"))
     return files
