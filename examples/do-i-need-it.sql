@@ -1,0 +1,60 @@
+-- Does this server evict buffers fast enough for the clock hand to matter?
+--
+--     psql -X -f do-i-need-it.sql [-v seconds=30] [-v maybe=RATE] [-v likely=RATE]
+--
+-- Run it at the busiest time of day.  It installs and writes nothing, needs no
+-- privileges, and works on a stock server, primary or standby.  See
+-- docs/do-i-need-it.md for the two rates, which are rules of thumb.
+
+\set ON_ERROR_STOP on
+\set QUIET on
+\if :{?seconds}
+\else
+    \set seconds 30
+\endif
+\if :{?maybe}
+\else
+    \set maybe 150000
+\endif
+\if :{?likely}
+\else
+    \set likely 800000
+\endif
+
+SELECT :'seconds' !~ '^[1-9][0-9]{0,3}$' AS bad_seconds,
+       (:'maybe' || ' ' || :'likely') !~ '^[1-9][0-9]{0,8} [1-9][0-9]{0,8}$' AS bad_rate \gset
+\if :bad_seconds
+    DO $$ BEGIN RAISE 'seconds must be a whole number from 1 to 9999'; END $$;
+\elif :bad_rate
+    DO $$ BEGIN RAISE 'maybe and likely must each be a whole number from 1 to 999999999'; END $$;
+\endif
+
+-- Not blks_read: a large scan reads through a ring of buffers that it reuses
+-- without moving the hand.
+SELECT buffers_alloc AS first_count,
+       extract(epoch FROM clock_timestamp()) AS first_time,
+       coalesce(stats_reset::text, '') AS first_reset
+FROM pg_stat_bgwriter \gset
+
+\warn Sampling for :seconds s ...
+SET statement_timeout = 0;
+SELECT pg_sleep(:seconds), pg_stat_clear_snapshot() \gset
+
+\x on
+SELECT current_setting('shared_buffers') AS shared_buffers,
+       allocations,
+       round(allocations / elapsed) AS allocations_per_second,
+       format('maybe from %s, likely from %s', :maybe, :likely) AS rule_of_thumb,
+       CASE
+           WHEN allocations IS NULL
+               THEN 'unknown: the statistics were reset meanwhile; run this again'
+           WHEN allocations / elapsed < :maybe
+               THEN 'no: too few evictions for the clock hand to be a bottleneck'
+           WHEN allocations / elapsed < :likely
+               THEN 'maybe: try a larger shared_buffers, then look for StrategyGetBuffer with perf'
+           ELSE 'likely, on several sockets: try a larger shared_buffers, then confirm with perf'
+       END AS answer
+FROM (SELECT CASE WHEN coalesce(stats_reset::text, '') = :'first_reset'
+                  THEN buffers_alloc - :first_count END AS allocations,
+             extract(epoch FROM clock_timestamp()) - :first_time AS elapsed
+      FROM pg_stat_bgwriter) AS sample;
