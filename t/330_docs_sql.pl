@@ -1,0 +1,43 @@
+# The SQL blocks of the documentation run, in order, on a fresh cluster for
+# each page.
+use strict;
+use warnings FATAL => 'all';
+
+use DocBlocks;
+use PostgreSQL::Test::Cluster;
+use SweepTest;
+use Test::More;
+
+# Queries that sample over a minute need not wait here.
+my $template = new_node('template', conf => "search_path = 'public, pg_catalog'");
+$template->start;
+$template->safe_psql('postgres', 'CREATE FUNCTION pg_sleep(float8) RETURNS void BEGIN ATOMIC END');
+$template->stop;
+$template->backup_fs_cold('fresh');
+
+for my $page (doc_pages())
+{
+	my @blocks = doc_blocks($page, 'sql') or next;
+	my $node = PostgreSQL::Test::Cluster->new($page =~ s/\W/_/gr);
+
+	$node->init_from_backup($template, 'fresh');
+	$node->start;
+	$node->safe_psql('postgres', 'CREATE EXTENSION clocksweep_batch')
+	  unless grep { !$_->{skip} && $_->{code} =~ /CREATE EXTENSION clocksweep_batch/i } @blocks;
+
+	for my $block (@blocks)
+	{
+	  SKIP:
+		{
+			skip "$block->{where}: $block->{skip}", 1 if $block->{skip};
+			skip "$block->{where} is for PostgreSQL $block->{major}", 1
+			  if $block->{major} && $block->{major} != $node->pg_version->major;
+
+			my ($status, undef, $error) = $node->psql('postgres', $block->{code});
+			is($status, 0, $block->{where}) or diag $error;
+		}
+	}
+	$node->stop;
+}
+
+done_testing();
