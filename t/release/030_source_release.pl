@@ -1,0 +1,45 @@
+# The source archive and a clone are each complete, and describe themselves.
+use strict;
+use warnings FATAL => 'all';
+
+use JSON::PP;
+use NewUser;
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+my $meta = decode_json(slurp_file('META.json'));
+my $extension = $meta->{provides}{clocksweep_batch};
+my $version = $meta->{version};
+
+ok($meta->{$_}, "META.json has $_, which PGXN requires")
+  for qw(name version abstract maintainer license provides meta-spec);
+like($version, qr/^\d+\.\d+\.\d+$/, 'the version is a semantic one');
+is($extension->{version}, $version, "and is the extension's");
+like(slurp_file('debian/changelog'),
+	qr/\A\S+ \(\Q$version\E\)/, "and the Debian package's");
+is( (slurp_file('clocksweep_batch.control') =~ /^default_version = '(.*)'/m)[0],
+	$version =~ s/\.\d+$//r,
+	"and starts with the control file's");
+
+my $clone = fresh_clone();
+my $unpacked = "$clone/../clocksweep_batch-$version";
+shell_ok('make dist', $clone, 'tar -xf "$(make -s dist)" -C ..');
+ok(!-e "$unpacked/.git", 'the archive has no .git');
+ok(-f "$unpacked/$_", "the archive has $_")
+  for @$extension{qw(file docfile)};
+
+my ($ok, $output) = shell($unpacked, 'make dist');
+ok(!$ok && $output =~ /is not a git checkout/, 'make dist needs a checkout');
+
+for my $case ([ archive => $unpacked ], [ clone => $clone ])
+{
+	my ($name, $directory) = @$case;
+	my $prefix = own_server();
+
+	shell_ok("$name: builds and installs",
+		$directory, 'make; make install', PG_CONFIG => "$prefix/bin/pg_config");
+	ok(-f "$prefix/lib/clocksweep_batch.so", "$name: the library is there");
+	shell_ok("$name: make demo", $directory, 'make demo');
+}
+
+done_testing();
