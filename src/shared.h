@@ -63,6 +63,8 @@ typedef struct SweepSlot
 	volatile int limit;			/* owner's batch size limit */
 	BackendType backend_type;
 	uint64		at_attach[NUM_COUNTERS];	/* counters when the owner came */
+	uint32		owed_from;		/* slots that the last owner had yet to ... */
+	uint32		owed_to;		/* ... look at; see sweep.c */
 
 	/*
 	 * TickRange up for adoption, or 0.  Other sweepers poll it, and must not

@@ -92,6 +92,10 @@ static void
 detach(int code, Datum arg)
 {
 	csb_abandon_batch();
+
+	/* Else nothing would be adopted where each session claims only once. */
+	my.slot->owed_from = my.owed_from;
+	my.slot->owed_to = my.owed_to;
 	my.slot->pid = 0;
 
 	/* Should a later exit callback read a page, we attach all over again. */
@@ -110,6 +114,8 @@ attach(void)
 
 	my.limit = csb_limit(csb_batch_size, NULL);
 	my.slot = csb_take_slot(my.limit);
+	my.owed_from = my.slot->owed_from;
+	my.owed_to = my.slot->owed_to;
 	my.next_size = 1;
 	my.last_start = pg_atomic_read_u64(&csb_shared->hand);
 

@@ -104,4 +104,17 @@ FROM clocksweep_batch_status}),
 	'two passes adopt all remainders, and allocate no memory');
 ticks_add_up($node, 'after adoption');
 
+# Each of these sessions claims at most once, and leaves the looking for
+# remainders to its slot's next owner.
+$node->append_conf('postgresql.conf',
+	"$SMALL_POOL clocksweep_batch.adaptive = off");
+restart_warm($node);
+$session = $node->background_psql('postgres');
+$pid = $session->query_safe('SELECT pg_backend_pid()');
+$session->query_safe('SELECT probe_sweep(1)');
+is(backend($node, $pid, $gauges), 'f|t', 'an idle session has a remainder');
+run_pgbench($node, 'SELECT probe_sweep(40)', '--connect', '--transactions=300');
+is(backend($node, $pid, $gauges), 'f|f', 'short-lived sessions adopt it');
+$session->quit;
+
 done_testing();
