@@ -14,6 +14,10 @@
 #include "storage/shmem.h"
 #include "utils/timestamp.h"
 
+#ifdef EXEC_BACKEND
+#error "clocksweep_batch does not support servers built with EXEC_BACKEND"
+#endif
+
 SweepShared *csb_shared = NULL;
 
 void
@@ -91,6 +95,10 @@ csb_take_allocations(uint32 most)
 
 	for (int i = 0; i < csb_num_slots(); i++)
 		total += pg_atomic_read_u64(&csb_shared->slots[i].counters[COUNT_ALLOCATIONS]);
+
+	/* Only possible if some other library asks for progress too */
+	if (total < csb_shared->reported_allocations)
+		return 0;
 
 	result = Min(total - csb_shared->reported_allocations, most);
 	csb_shared->reported_allocations += result;
