@@ -50,7 +50,8 @@ sub ask_during
 	return $row;
 }
 
-my $row = ask_during('SELECT count(*) FROM t WHERE pad IS NULL');
+my $row = ask_during(
+	'SELECT count(*), pg_stat_force_next_flush() FROM t WHERE pad IS NULL');
 like($row->{answer}, qr/^no:/, 'large scans are no reason');
 cmp_ok(
 	$row->{allocations} * 10,
