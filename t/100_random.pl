@@ -22,9 +22,7 @@ bgwriter_lru_maxpages = 0
 checkpoint_timeout = 1d
 clocksweep_batch.batch_size = 1
 });
-$node->safe_psql('postgres',
-	"CREATE FUNCTION swap_headers(text) RETURNS text AS 'sweep_headers' LANGUAGE C STRICT"
-);
+$node->safe_psql('postgres', 'CREATE EXTENSION sweep_headers');
 srand $seed;    # the choice of a port has drawn from it
 
 my ($buffers, @sessions);
@@ -68,7 +66,7 @@ sub model_sweep
 
 sub random_pins
 {
-	my $share = pick(0, 0.1, 0.5, 0.9);
+	my ($share) = @_;
 
 	return map { $_ > 0 && rand() < $share } 0 .. $buffers - 1;
 }
@@ -89,7 +87,8 @@ sub follows_model
 
 	for (1 .. 15)
 	{
-		my @task = (random_picture(random_pins()), 1 + int rand 100);
+		my @pinned = random_pins(pick(0, 0.1, 0.5, 0.9));
+		my @task = (random_picture(@pinned), 1 + int rand 100);
 
 		push @got, join ' ', sweep(pick(@sessions), @task);
 		push @expected, join ' ', model_sweep(\$hand, @task);
@@ -124,7 +123,7 @@ sub disturb
 sub loses_no_tick
 {
 	my ($goal, $name) = @_;
-	my @pinned = random_pins();
+	my @pinned = random_pins(pick(0, 0.2));
 	my @marks = (0) x $buffers;
 	my $first = hand();
 	my $step = sub {

@@ -104,8 +104,8 @@ wait_for($node,
 ticks_add_up($node, 'after parallel workers');
 
 # CREATE DATABASE checks that no exit callback was registered while it copied.
-# The first one loads the catalog pages that it needs up to there.
-$node->safe_psql('postgres', 'CREATE DATABASE warm_up');
+# The first one loads the catalog pages needed up to there, and evicts none.
+$node->safe_psql('postgres', 'CREATE DATABASE warm_up STRATEGY file_copy');
 $node->safe_psql('postgres', 'SELECT count(*) FROM me');
 is( $node->safe_psql(
 		'postgres', q{

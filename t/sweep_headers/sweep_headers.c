@@ -16,6 +16,19 @@
 
 PG_MODULE_MAGIC;
 
+/* Unlock a header, leaving it as a character of a picture says. */
+static void
+unlock_as(BufferDesc *buf, char look)
+{
+	uint32		state = pg_atomic_read_u32(&buf->state) & BUF_FLAG_MASK;
+
+	if (look >= 'a')
+		state += BUF_REFCOUNT_ONE + (look - 'a') * BUF_USAGECOUNT_ONE;
+	else
+		state += (look - '0') * BUF_USAGECOUNT_ONE;
+	UnlockBufHdr(buf, state);
+}
+
 /*
  * Make the pool look like a picture, and return how it looked before.  No
  * buffer may have a real pin, for the reference counts are overwritten.
@@ -33,15 +46,26 @@ swap_headers(PG_FUNCTION_ARGS)
 	{
 		BufferDesc *buf = GetBufferDescriptor(i);
 		uint32		old = LockBufHdr(buf);
-		uint32		state = old & BUF_FLAG_MASK;
 
-		if (picture[i] >= 'a')
-			state += BUF_REFCOUNT_ONE + (picture[i] - 'a') * BUF_USAGECOUNT_ONE;
-		else
-			state += (picture[i] - '0') * BUF_USAGECOUNT_ONE;
-		UnlockBufHdr(buf, state);
-
+		unlock_as(buf, picture[i]);
 		picture[i] = (BUF_STATE_GET_REFCOUNT(old) ? 'a' : '0') + BUF_STATE_GET_USAGECOUNT(old);
 	}
 	PG_RETURN_TEXT_P(cstring_to_text(picture));
+}
+
+/* Lock the header of a buffer, by its number, until unlock_header(). */
+PG_FUNCTION_INFO_V1(lock_header);
+Datum
+lock_header(PG_FUNCTION_ARGS)
+{
+	LockBufHdr(GetBufferDescriptor(PG_GETARG_INT32(0) - 1));
+	PG_RETURN_VOID();
+}
+
+PG_FUNCTION_INFO_V1(unlock_header);
+Datum
+unlock_header(PG_FUNCTION_ARGS)
+{
+	unlock_as(GetBufferDescriptor(PG_GETARG_INT32(0) - 1), PG_GETARG_CHAR(1));
+	PG_RETURN_VOID();
 }

@@ -1,0 +1,51 @@
+# A sweeper that meets a locked header waits, and goes by what the holder of
+# the lock leaves there.  Otherwise it could evict a buffer that is being pinned.
+use strict;
+use warnings FATAL => 'all';
+
+use SweepAudit;
+use SweepTest;
+use Test::More;
+
+my $buffers = 5003;
+my $node = start_audited_node(
+	'main',
+	conf => qq{
+shared_buffers = $buffers
+bgwriter_lru_maxpages = 0
+clocksweep_batch.batch_size = 1
+});
+$node->safe_psql('postgres', 'CREATE EXTENSION sweep_headers');
+restart_warm($node);
+
+# Move on to buffers that are empty, so that no one else wants their headers.
+my ($holder, $sweeper) = map { $node->background_psql('postgres') } 1 .. 2;
+$sweeper->query_safe('SELECT probe_sweep(1000)');
+
+# The characters for headers are those of t/sweep_headers.
+for my $case (
+	[ '0', '0', 0, 'an unused buffer is the victim' ],
+	[ '3', '2', 1, 'a used one is aged' ],
+	[ 'a', 'a', 1, 'a pinned one is left alone' ])
+{
+	my ($unlocked_as, $afterwards, $skipped, $name) = @$case;
+	my $buffer = status($node, 'next_victim_buffer');
+
+	$holder->query_safe("SELECT lock_header($buffer)");
+	$sweeper->query_until(qr/go\n/,
+		"\\echo go\nSELECT (probe_victims(1))[1] AS victim \\gset\n");
+	wait_for($node,
+		"SELECT next_victim_buffer > $buffer FROM clocksweep_batch_status");
+	$holder->query_safe("SELECT unlock_header($buffer, '$unlocked_as')");
+
+	is( $sweeper->query_safe(
+			"SELECT :victim - $buffer, substr(swap_headers(repeat('0', $buffers)), $buffer, 1)"
+		),
+		"$skipped|$afterwards",
+		"once unlocked, $name");
+}
+
+$_->quit for $holder, $sweeper;
+stop_and_audit($node, 'after the waits');
+
+done_testing();
