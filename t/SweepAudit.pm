@@ -76,7 +76,7 @@ sub seed_random
 {
 	my $seed = $ENV{SEED} || 1 + int rand 1e9;
 
-	die "SEED must be a number of at most 10 digits, not \"$seed\"\n"
+	BAIL_OUT("SEED must be a number of at most 10 digits, not \"$seed\"")
 	  unless $seed =~ /^\d{1,10}$/a;
 	diag "$0: SEED=$seed";
 	srand $seed;

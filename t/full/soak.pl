@@ -10,7 +10,7 @@ use SweepFaults;
 use Test::More;
 
 my $seconds = $ENV{SOAK_SECONDS} || 600;
-die "SOAK_SECONDS must be a whole number, not \"$seconds\"\n"
+BAIL_OUT("SOAK_SECONDS must be a whole number, not \"$seconds\"")
   unless $seconds =~ /^\d+$/a;
 
 seed_random();
