@@ -61,7 +61,7 @@ def measure(
 
 def workload(options: Options) -> Workload:
     most = options.clients or (2 if options.smoke else len(CPUS))
-    seconds = options.duration or (0.02 if options.smoke else 0.1)
+    seconds = options.duration or (0.02 if options.smoke else 0.06)
     pools = [options.pool_mb] if options.pool_mb else [128] if options.smoke else [128, 8192]
     return Workload(
         f"The victim search alone, {seconds} s for each case",
@@ -76,4 +76,6 @@ def workload(options: Options) -> Workload:
             )
             for mb in pools
         ],
+        # Many short ones, since a virtual machine's CPUs move about.
+        rounds=15,
     )
