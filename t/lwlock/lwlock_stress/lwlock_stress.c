@@ -38,6 +38,7 @@ typedef struct StressShared
 	pg_atomic_uint64 variable;	/* 1 after an update, until the release */
 	pg_atomic_uint32 watchers;	/* backends waiting for it to leave 0 */
 	Barrier		barrier;
+	pg_atomic_uint32 starters;	/* see start_in_pairs() */
 	pg_atomic_uint64 totals[NUM_EVENTS];
 } StressShared;
 
@@ -57,6 +58,7 @@ init_shared(void *ptr)
 	pg_atomic_init_u64(&state->variable, 0);
 	pg_atomic_init_u32(&state->watchers, 0);
 	BarrierInit(&state->barrier, 0);
+	pg_atomic_init_u32(&state->starters, 0);
 	for (int i = 0; i < NUM_EVENTS; i++)
 		pg_atomic_init_u64(&state->totals[i], 0);
 }
@@ -163,6 +165,23 @@ watch_variable(void)
 	LWLockWaitForVar(lock, &shared->variable, 1, &value);
 }
 
+/*
+ * Backends leave a barrier many microseconds apart, and the races are
+ * nanoseconds wide.  So every other one waits a little for the next.
+ */
+static void
+start_in_pairs(void)
+{
+	uint32		mine = pg_atomic_add_fetch_u32(&shared->starters, 1);
+
+	for (int i = 0; i < 5000 && mine % 2 == 1; i++)
+	{
+		if (pg_atomic_read_u32(&shared->starters) != mine)
+			break;
+		pg_spin_delay();
+	}
+}
+
 static void
 random_call(void)
 {
@@ -244,7 +263,8 @@ lwlock_rounds(PG_FUNCTION_ARGS)
 
 	while (BarrierPhase(&shared->barrier) < last_phase)
 	{
-		pass_time(random_work());
+		start_in_pairs();
+		pass_time(random_below(1000));
 		random_call();
 		BarrierArriveAndWait(&shared->barrier, PG_WAIT_EXTENSION);
 	}
