@@ -4,8 +4,8 @@
  *	  Where and when the buffer pool gets its physical memory.
  *
  * This runs when shared memory has been created, before any other process
- * maps it.  Nothing here changes what the memory holds, so every failure is
- * only a warning.
+ * maps it.  Nothing here changes what the memory holds, so a call that fails
+ * is only worth a warning.
  *
  *-------------------------------------------------------------------------
  */
@@ -173,7 +173,8 @@ interleave(const PoolPages *pool)
 
 /*
  * Allocate the pool's memory.  Where touching a page would raise SIGBUS, this
- * call returns an error.
+ * call returns an error.  But a pool that exceeds the machine's or cgroup's
+ * memory brings the OOM killer, as filling it with pages would.
  */
 static void
 prefault(const PoolPages *pool)

@@ -18,7 +18,10 @@
 /* The most that Linux can be configured for; one cpu_set_t holds only 1024 */
 #define MAX_CPUS 8192
 
-Topology	csb_topology = {.cpus = 1, .numa_nodes = 1};
+Topology	csb_topology = {
+	.cpus = 1,
+	.numa_nodes = 1,
+};
 
 /*
  * Find the nodes of the given CPUs.  Returns NULL, or why that is impossible.

@@ -40,11 +40,11 @@ like(
 	qr/LOG: .* prefaulted 1032 MB for the buffer pool/,
 	'blocks and descriptors are prefaulted');
 is_placed($node, 1032, 'after start-up');
-crash($node);
-is_placed($node, 1032, 'after a crash');
 
 restart_with($node, [ @both, qw(shared_buffers=20011 shared_memory_type=sysv) ]);
 is_placed($node, 156, 'in System V memory');
+crash($node);
+is_placed($node, 156, 'after a crash');
 
 $log = restart_with($node, [ @both, 'shared_buffers=16' ]);
 unlike(

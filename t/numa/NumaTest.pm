@@ -11,7 +11,7 @@ use SweepTest;
 use Test::More;
 
 our @EXPORT = qw(
-  numa_node restart_with crash sizing postmaster_file resident_mb policies
+  numa_node restart_with crash sizing resident_mb policies
   pages_by_node spread_is libnuma_problem
 );
 
@@ -72,22 +72,16 @@ sub sizing
 		'cpus, numa_nodes, clocksweep_batch_size(), batch_size_reason');
 }
 
-# The contents of a file in the postmaster's directory under /proc.
-sub postmaster_file
-{
-	my ($node, $name) = @_;
-	my ($pid) = slurp_file($node->data_dir . '/postmaster.pid') =~ /^(\d+)/;
-
-	return slurp_file("/proc/$pid/$name");
-}
-
-# The shared memory that the postmaster has touched, other than huge pages.
+# The shared memory that the postmaster has touched.  For huge pages, ask for
+# the field HugetlbPages.
 sub resident_mb
 {
-	my ($node) = @_;
+	my ($node, $field) = @_;
+	my ($pid) = slurp_file($node->data_dir . '/postmaster.pid') =~ /^(\d+)/;
 
-	postmaster_file($node, 'status') =~ /^RssShmem:\s*(\d+) kB/m
-	  or die 'the kernel does not report RssShmem';
+	$field //= 'RssShmem';
+	slurp_file("/proc/$pid/status") =~ /^$field:\s*(\d+) kB/m
+	  or die "the kernel does not report $field";
 	return int($1 / 1024);
 }
 
