@@ -66,7 +66,7 @@ def _relative_panel(axes: Any, metric: Metric, results: Results) -> None:
         axes.set_xscale("symlog", linthresh=1)
         low, high = axes.get_xlim()
         axes.set_xticks([x for x in (-50, -20, -10, -5, -2, -1, -0.5, 0, 0.5, 1, 2, 5, 10, 20)])
-        axes.set_xlim(min(low, -1), max(high, 1))
+        axes.set_xlim(min(low * 1.3, -1), max(high, 1))
     else:
         axes.axvline(1, color="black", linewidth=0.8)
         axes.set_xlabel(f"speed relative to {baseline} (right is better)")
