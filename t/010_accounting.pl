@@ -10,13 +10,8 @@ is(status($node, 'buffers, clocksweep_batch_size()'),
 	'20011|64', 'batching is in force');
 
 run_pgbench(
-	$node, q{
+	$node, random_settings(0, 200) . q{
 \set count random(1, 300)
-\set size random(0, 200)
-\set flag random(0, 3)
-SET clocksweep_batch.batch_size = :size;
-SELECT set_config('clocksweep_batch.adaptive', (:flag % 2)::text, false);
-SELECT set_config('clocksweep_batch.abandon_at_xact_end', (:flag / 2)::text, false);
 SELECT probe_sweep(:count);
 BEGIN;
 SELECT probe_sweep(:count);
@@ -41,14 +36,9 @@ ticks_add_up($node, 'after an error and a cancel');
 
 my ($pgbench) =
   start_pgbench($node, 'SELECT probe_sweep(1e15::bigint)', '--client=3');
-$node->poll_query_until('postgres',
-	'SELECT count(*) = 3 FROM clocksweep_batch_backends WHERE ticks > 100000')
-  or die 'timed out waiting for sweepers';
-$node->safe_psql(
-	'postgres', q{
-SELECT pg_terminate_backend(pid, 100000) FROM pg_stat_activity
-WHERE application_name = 'pgbench'});
-$pgbench->finish;
+wait_for($node,
+	'SELECT count(*) = 3 FROM clocksweep_batch_backends WHERE ticks > 100000');
+terminate_pgbench($node, $pgbench);
 ticks_add_up($node, 'after sweeping backends were terminated');
 
 # Leave a session with a part of a batch, however much it has inherited.

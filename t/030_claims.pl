@@ -6,7 +6,6 @@ use SweepTest;
 use Test::More;
 
 my $node = start_node('main', conf => 'max_connections = 100');
-my $hand = 'complete_passes * buffers + next_victim_buffer - 1';
 
 $node->safe_psql(
 	'postgres', q{
@@ -26,7 +25,7 @@ restart_warm($node);
 	run_pgbench($node, 'SELECT probe_sweep(1)', '--transactions=6400');
 }
 my ($moved, $claims, $allocations) = split /\|/,
-  status($node, "$hand, claims, allocations");
+  status($node, "$HAND, claims, allocations");
 is($allocations, 6400, 'each transaction allocated once');
 is($moved, 64 * $claims, 'the hand moved by whole claims only');
 cmp_ok($claims, '<', 150, 'and not once per transaction');
@@ -66,7 +65,7 @@ $node->safe_psql('postgres', 'SELECT probe_advance_hand(3 * 20011)');
 is(backend($node, $pid, 'floor(passes_behind)'), 3, 'waiting ticks fall behind');
 is(status($node, 'floor(max_passes_behind)'), 3, 'as the status says too');
 
-my $kept = "$hand, held_buffers, abandoned_buffers";
+my $kept = "$HAND, held_buffers, abandoned_buffers";
 my $before = status($node, $kept);
 $node->safe_psql('postgres', 'SELECT clocksweep_batch_reset()');
 is(status($node, $kept), $before, 'a reset moves neither hand nor batch');

@@ -34,9 +34,7 @@ FROM pg_stat_bgwriter, clocksweep_batch_status});
 }
 
 ok(all_reported(0), 'buffers_alloc counts the freelist and the sweep');
-is( status(
-		$node, q{
-probe_reported_hand() - (complete_passes * buffers + next_victim_buffer - 1)}),
+is( status($node, "probe_reported_hand() - ($HAND)"),
 	5003,
 	'the writer sees our hand, plus one pass for switching it on');
 

@@ -29,9 +29,7 @@ my ($buffers, @sessions);
 
 sub hand
 {
-	return $sessions[0]->query_safe(
-		'SELECT complete_passes * buffers + next_victim_buffer - 1 FROM clocksweep_batch_status'
-	);
+	return $sessions[0]->query_safe("SELECT $HAND FROM clocksweep_batch_status");
 }
 
 # Let a session choose victims in a pool that looks like the picture (see

@@ -40,13 +40,12 @@ sub ask_during
 {
 	my ($statement, @variables) = @_;
 	my ($pgbench) = start_pgbench($node, $statement, '--time=180');
-	my $load = "FROM pg_stat_activity WHERE application_name = 'pgbench'";
 
-	$node->poll_query_until('postgres', "SELECT count(*) = 1 $load AND query <> ''")
-	  or die 'timed out waiting for pgbench';
+	wait_for(
+		$node, q{
+SELECT count(*) = 1 FROM pg_stat_activity WHERE application_name = 'pgbench' AND query <> ''});
 	my $row = ask(@variables);
-	$node->safe_psql('postgres', "SELECT pg_terminate_backend(pid, 100000) $load");
-	$pgbench->finish;
+	terminate_pgbench($node, $pgbench);
 	return $row;
 }
 

@@ -10,7 +10,7 @@ use SweepTest;
 use Test::More;
 
 our @EXPORT = qw(
-  start_audited_node stop_and_audit wait_for pgbench_init seed_random pick
+  start_audited_node stop_and_audit pgbench_init seed_random pick
 );
 
 # As start_node(), but with a small pool whose freelist is empty after every
@@ -48,16 +48,6 @@ sub stop_and_audit
 		slurp_file($node->logfile, $offset),
 		qr/sweep audit: exact/,
 		"ticks add up at shutdown $name");
-}
-
-# Wait until a query returns true.
-sub wait_for
-{
-	my ($node, $query) = @_;
-
-	$node->poll_query_until('postgres', $query)
-	  or die "timed out waiting for: $query";
-	return;
 }
 
 # Create pgbench's tables.  Each unit of scale is about 1,900 pages.

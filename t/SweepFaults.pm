@@ -22,13 +22,8 @@ my $CLIENTS = 4;
 my $kills = 0;
 
 # Mixed into pgbench's own script, so that batches of all kinds are about
-my $VARIETY = q{
-\set size random(2, 64)
-\set flag random(0, 3)
+my $VARIETY = random_settings(2, 64) . q{
 \set aid random(1, 199000)
-SET clocksweep_batch.batch_size = :size;
-SELECT set_config('clocksweep_batch.adaptive', (:flag % 2)::text, false);
-SELECT set_config('clocksweep_batch.abandon_at_xact_end', (:flag / 2)::text, false);
 SELECT sum(abalance) FROM pgbench_accounts WHERE aid BETWEEN :aid AND :aid + 1000;
 };
 

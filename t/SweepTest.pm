@@ -10,9 +10,13 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 
 our @EXPORT = qw(
-  new_node start_node status backend set_and_reload wait_until_alone
-  ticks_add_up run_pgbench start_pgbench restart_warm $SMALL_POOL
+  new_node start_node status backend set_and_reload wait_for wait_until_alone
+  ticks_add_up run_pgbench start_pgbench terminate_pgbench random_settings
+  restart_warm $HAND $SMALL_POOL
 );
+
+# The hand in ticks, from the columns of clocksweep_batch_status
+our $HAND = 'complete_passes * buffers + next_victim_buffer - 1';
 
 # Settings for about the smallest pool that does not cap batches of 64.
 our $SMALL_POOL = q{
@@ -103,6 +107,17 @@ sub backend
 		"SELECT $columns FROM clocksweep_batch_backends WHERE pid = $pid");
 }
 
+# Wait until a query returns true, or else the given output.
+sub wait_for
+{
+	my ($node, $query, $expected) = @_;
+
+	$expected //= 't';
+	$node->poll_query_until('postgres', $query, $expected)
+	  or die "timed out waiting for \"$expected\" from: $query";
+	return;
+}
+
 # Change a setting for the whole server, and wait until new sessions have it.
 # The value must be spelt as SHOW spells it.
 sub set_and_reload
@@ -111,8 +126,7 @@ sub set_and_reload
 
 	$node->safe_psql('postgres',
 		"ALTER SYSTEM SET $name = '$value'; SELECT pg_reload_conf()");
-	$node->poll_query_until('postgres', "SHOW $name", $value)
-	  or die "timed out waiting for $name = $value";
+	wait_for($node, "SHOW $name", $value);
 	return;
 }
 
@@ -121,11 +135,11 @@ sub wait_until_alone
 {
 	my ($node) = @_;
 
-	$node->poll_query_until(
-		'postgres', q{
+	wait_for(
+		$node, q{
 SELECT count(*) = 0 FROM pg_stat_activity
 WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()
-}) or die 'timed out waiting for sessions to end';
+});
 	return;
 }
 
@@ -135,10 +149,8 @@ sub ticks_add_up
 	my ($node, $name) = @_;
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
 
-	my ($claimed, $accounted) = split /\|/, status(
-		$node, q{
-complete_passes * buffers + next_victim_buffer - 1,
-ticks + held_buffers + abandoned_buffers});
+	my ($claimed, $accounted) = split /\|/,
+	  status($node, "$HAND, ticks + held_buffers + abandoned_buffers");
 	return ok($claimed > 0 && $claimed eq $accounted, "ticks add up $name")
 	  || diag("the hand is at $claimed, but $accounted are accounted for");
 }
@@ -171,6 +183,34 @@ sub run_pgbench
 
 	$harness->finish or die "pgbench failed: $$output";
 	return $$output;
+}
+
+# Terminate the backends of a pgbench that was started, and wait for it.
+sub terminate_pgbench
+{
+	my ($node, $harness) = @_;
+
+	$node->safe_psql(
+		'postgres', q{
+SELECT pg_terminate_backend(pid, 100000) FROM pg_stat_activity
+WHERE application_name = 'pgbench'});
+	$harness->finish;
+	return;
+}
+
+# Lines of a pgbench script that draw the session's settings, with a batch_size
+# in the given range.
+sub random_settings
+{
+	my ($least, $most) = @_;
+
+	return qq{
+\\set size random($least, $most)
+\\set flag random(0, 3)
+SET clocksweep_batch.batch_size = :size;
+SELECT set_config('clocksweep_batch.adaptive', (:flag % 2)::text, false);
+SELECT set_config('clocksweep_batch.abandon_at_xact_end', (:flag / 2)::text, false);
+};
 }
 
 1;

@@ -15,7 +15,6 @@ my %boundaries = (
 	'2^32 ticks' => 1 << 32,
 	'2^53 ticks' => 1 << 53,
 	'2^32 passes' => (1 << 32) * $buffers);
-my $hand = 'complete_passes * buffers + next_victim_buffer - 1';
 
 # The writer cleans only buffers that are unused, and only as the hand moves.
 sub writer_cleans
@@ -43,10 +42,10 @@ for my $where (sort keys %boundaries)
 	$node->restart;
 
 	writer_cleans("before $where");
-	is(status($node, "$hand < $boundary"), 't', 'with the hand short of it');
+	is(status($node, "$HAND < $boundary"), 't', 'with the hand short of it');
 	run_pgbench($node, 'SELECT probe_sweep(100)',
 		'--builtin=tpcb-like', '--client=4', '--transactions=250');
-	is(status($node, "$hand > $boundary, max_passes_behind < 1000"),
+	is(status($node, "$HAND > $boundary, max_passes_behind < 1000"),
 		't|t', 'the hand goes past it, and waiting ticks keep their place');
 	writer_cleans("after $where");
 	stop_and_audit($node, "after $where");
