@@ -33,7 +33,6 @@ unset PGHOST PGHOSTADDR PGPORT PGUSER PGDATABASE PGSERVICE PGOPTIONS PGDATA
 # Prefix for commands that refuse to run as root.
 unprivileged=()
 if ((EUID == 0)); then
-	# shellcheck disable=SC2034 # for those who source this
 	unprivileged=(setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups
 		--pdeathsig keep env HOME=/nonexistent USER=nobody LOGNAME=nobody)
 fi
@@ -97,6 +96,15 @@ copy_checkout() {
 	mkdir -p "$1"
 	rsync -rlE --checksum --delete --chmod=a+rX --exclude=.git \
 		--exclude-from="$top/.gitignore" "$top/" "$1/"
+}
+
+# fresh_copy DIR: replace DIR with a copy of the checkout, once no other run is
+# using it.  The lock stays on descriptor 9, which servers must not inherit.
+fresh_copy() {
+	exec 9>"$1.lock"
+	flock 9
+	rm -rf "$1"
+	copy_checkout "$1"
 }
 
 # stop_clusters BINDIR DIR: stop the servers that tests have left under DIR, as
