@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 import psycopg
 
 from bench.contenders import Contender, Settings
-from bench.options import TOP, BenchError
+from bench.options import CPUS, TOP, BenchError
 
 T = TypeVar("T")
 
@@ -70,9 +70,6 @@ class Session:
     def number(self, query: str, *parameters: object) -> float:
         return float(self.rows(query, *parameters)[0][0])
 
-    def pin_to(self, cpu: int) -> None:
-        os.sched_setaffinity(self.connection.info.backend_pid, {cpu})
-
 
 class Server(Session):
     """A running server, and a first session with it."""
@@ -95,6 +92,13 @@ class Server(Session):
         sessions = [Session(self.conninfo) for _ in range(count)]
         for session in sessions:
             self.cleanup.callback(session.connection.close)
+        return sessions
+
+    def pinned_sessions(self, count: int) -> list[Session]:
+        """The same, with their backends dealt out to the CPUs."""
+        sessions = self.sessions(count)
+        for index, session in enumerate(sessions):
+            os.sched_setaffinity(session.connection.info.backend_pid, {CPUS[index % len(CPUS)]})
         return sessions
 
     def claims(self) -> float:

@@ -21,9 +21,7 @@ def workload(options: Options) -> Workload:
     share = max(pool_mb * PAGES_PER_MB // clients, 1)
 
     def measure(server: Server, seed: int) -> Iterator[tuple[str, int, dict[Metric, float]]]:
-        sessions = server.sessions(clients)
-        for index, session in enumerate(sessions):
-            session.pin_to(CPUS[index % len(CPUS)])
+        sessions = server.pinned_sessions(clients)
         query = "SELECT pg_prewarm('pages', first_block => %s, last_block => %s)"
         began = time.perf_counter()
         together(sessions, lambda i, session: session.rows(query, i * share, (i + 1) * share - 1))

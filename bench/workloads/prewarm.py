@@ -27,9 +27,7 @@ def workload(options: Options) -> Workload:
             create_table(server, f"t{index}", table_pages)
 
     def measure(server: Server, seed: int) -> Iterator[tuple[str, int, dict[Metric, float]]]:
-        sessions = server.sessions(clients)
-        for index, session in enumerate(sessions):
-            session.pin_to(CPUS[index % len(CPUS)])
+        sessions = server.pinned_sessions(clients)
 
         def prewarm_for(duration: float) -> float:
             """Returns the time that the sessions took, on average."""

@@ -47,9 +47,8 @@ def worst(session: Session) -> float:
 def measure(
     pool: str, most: int, seconds: float, server: Server, seed: int
 ) -> Iterator[tuple[str, int, dict[Metric, float]]]:
-    sessions = server.sessions(most)
-    for index, session in enumerate(sessions):
-        session.pin_to(CPUS[index % len(CPUS)])
+    sessions = server.pinned_sessions(most)
+    for session in sessions:
         worst(session)  # maps the descriptors' pages
 
     for backends in sorted({*(2**power for power in range(most.bit_length())), most}):
