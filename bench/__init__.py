@@ -1,1 +1,1 @@
-"""The benchmark harness behind "make bench"; see docs/performance.md."""
+"""The benchmark harness behind "make bench"; see README.md here."""

@@ -2,17 +2,15 @@
 
 import importlib
 import os
-import pkgutil
 import shutil
 import sys
 from dataclasses import replace
 from pathlib import Path
 
-from bench import workloads
 from bench.options import TOP, BenchError, Options, parse
 from bench.workload import Workload
 
-# Any other module in bench/workloads/ runs only when WORKLOAD names it.
+# Any other module in a directory */workloads/ runs only when WORKLOAD names it.
 DEFAULT = ["search", "read_only", "read_write", "prewarm", "direct_io", "quality", "cold_start"]
 
 MB = 1024 * 1024
@@ -21,7 +19,7 @@ CLUSTER_MB = 200  # empty clusters and their first WAL
 
 
 def choose(options: Options) -> dict[str, Workload]:
-    known = [module.name for module in pkgutil.iter_modules(workloads.__path__)]
+    known = {file.stem: file.parts[-3] for file in sorted(TOP.glob("*/workloads/[!_]*.py"))}
     names = options.workloads or (["script"] if options.script else DEFAULT)
     if options.smoke and names is DEFAULT:
         names = [*DEFAULT, "script"]
@@ -33,7 +31,7 @@ def choose(options: Options) -> dict[str, Workload]:
     for name in names:
         if name not in known:
             raise BenchError(f'there is no workload "{name}"; choose from {", ".join(known)}')
-        workload = importlib.import_module(f"bench.workloads.{name}").workload(options)
+        workload = importlib.import_module(f"{known[name]}.workloads.{name}").workload(options)
         plan[name] = replace(
             workload, rounds=options.rounds or (1 if options.smoke else workload.rounds)
         )

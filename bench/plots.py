@@ -62,7 +62,7 @@ def _relative_panel(axes: Any, metric: Metric, results: Results) -> None:
     if metric.kind is Kind.PERCENT:
         axes.axvline(0, color="black", linewidth=0.8)
         axes.set_xlabel(f"points above {baseline}")
-        # The target is half a point, and some contenders are dozens away.
+        # Half a point matters, but some contenders are dozens away.
         axes.set_xscale("symlog", linthresh=1)
         low, high = axes.get_xlim()
         axes.set_xticks([x for x in (-50, -20, -10, -5, -2, -1, -0.5, 0, 0.5, 1, 2, 5, 10, 20)])

@@ -7,7 +7,7 @@ from statistics import median
 
 from tabulate import tabulate
 
-from bench import plots, targets
+from bench import plots
 from bench.results import CONFIDENCE, Kind, Results, compare, read
 
 TOP_WAITS = 4
@@ -81,8 +81,6 @@ def write(directory: Path) -> str:
         own = {series: values for series, values in results.items() if series.workload == name}
         parts += [f"## {name}", *_judged(own), *_notes(own), *_waits(own)]
         parts += [f"![{file.stem}]({file.name})" for file in plots.draw(name, own, directory)]
-    if rows := targets.assess(results):
-        parts += ["## Targets", *_table(targets.HEADERS, rows)]
 
     tables = "\n\n".join(parts)
     environment = (directory / "environment.md").read_text("utf-8")

@@ -6,9 +6,9 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from bench import plan, targets
+from bench import plan
 from bench.options import BenchError, parse
-from bench.results import Kind, Metric, Series, compare, median_interval
+from bench.results import Kind, compare, median_interval
 
 
 def rounds(*values: float) -> dict[int, float]:
@@ -34,16 +34,6 @@ class Statistics(unittest.TestCase):
     def test_few_rounds_get_no_verdict(self) -> None:
         comparison = compare(Kind.RATE, rounds(*[99] * 5), rounds(*[1] * 9))
         self.assertEqual(comparison.verdict, "too few rounds to tell")
-
-    def test_a_target_is_met_only_by_the_whole_interval(self) -> None:
-        series = Series("quality", "uniform", 4, Metric("hit rate", Kind.PERCENT))
-        for outcome, ours in {
-            "met": rounds(*[49.6] * 6),
-            "median meets, in doubt": rounds(*[49.6] * 5, 49.4),
-            "missed": rounds(*[49.4] * 6),
-        }.items():
-            [row] = targets.assess({series: {"stock": rounds(*[50] * 6), "ours": ours}})
-            self.assertEqual(row[-1], outcome)
 
 
 class Refusals(unittest.TestCase):

@@ -13,10 +13,8 @@
 #include "clocksweep_batch.h"
 #include "compat.h"
 #include "fmgr.h"
-#include "hooks.h"
 #include "miscadmin.h"
 #include "range.h"
-#include "topology.h"
 #include "utils/guc.h"
 
 CSB_MODULE_MAGIC("clocksweep_batch", "1.0");

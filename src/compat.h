@@ -10,6 +10,17 @@
 #ifndef CSB_COMPAT_H
 #define CSB_COMPAT_H
 
+/* Where tests can stop a process; nothing without --enable-injection-points */
+#if PG_VERSION_NUM >= 180000
+#include "utils/injection_point.h"
+#define CSB_INJECTION_POINT(name) INJECTION_POINT(name, NULL)
+#elif PG_VERSION_NUM >= 170000
+#include "utils/injection_point.h"
+#define CSB_INJECTION_POINT(name) INJECTION_POINT(name)
+#else
+#define CSB_INJECTION_POINT(name) ((void) 0)
+#endif
+
 #if PG_VERSION_NUM >= 180000
 
 #define CSB_MODULE_MAGIC(modname, modversion) \

@@ -11,11 +11,8 @@
 
 #include "clocksweep_batch.h"
 #include "funcapi.h"
-#include "hooks.h"
 #include "postmaster/bgworker.h"
 #include "shared.h"
-#include "sizing.h"
-#include "topology.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 

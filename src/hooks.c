@@ -11,13 +11,10 @@
 
 #include "access/xact.h"
 #include "clocksweep_batch.h"
-#include "hooks.h"
 #include "miscadmin.h"
-#include "placement.h"
 #include "shared.h"
 #include "storage/buf_internals.h"
 #include "storage/ipc.h"
-#include "sweep.h"
 #include "utils/memutils.h"
 
 typedef const char *(*RegisterSweepFunction) (int api_version,

@@ -20,10 +20,8 @@
 
 #include "clocksweep_batch.h"
 #include "miscadmin.h"
-#include "placement.h"
 #include "storage/buf_internals.h"
 #include "storage/fd.h"
-#include "topology.h"
 
 /* The running kernel may be newer than the headers. */
 #ifndef MADV_POPULATE_WRITE

@@ -7,9 +7,8 @@
  */
 #include "postgres.h"
 
+#include "clocksweep_batch.h"
 #include "miscadmin.h"
-#include "sizing.h"
-#include "topology.h"
 
 /*
  * The more it costs to move the hand's cache line, and the more CPUs want it,

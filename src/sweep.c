@@ -3,9 +3,23 @@
  * sweep.c
  *	  The batched clock sweep.
  *
- * Every tick that the hand has given out is in exactly one state: walked,
- * held by a process, or abandoned in a slot.  A process holds one range at a
- * time, and only while its slot has nothing abandoned.
+ * A process claims a range of ticks with one atomic add on the hand, and holds
+ * it while it walks it, over as many allocations as that takes.  Claims start
+ * at one tick, and grow while the process uses them up quickly.
+ *
+ * When its transaction ends, or it exits, it abandons the rest: it stores the
+ * range in a word of its slot.  There the owner, or the slot's next owner,
+ * takes it back by exchange, unless another process has adopted it by
+ * compare-and-swap.  So every tick that the hand has given out is in exactly
+ * one state: walked, held or abandoned.  A process holds one range at a time,
+ * and only while its slot has nothing abandoned.
+ *
+ * To find what is abandoned, the hand sweeps the slots as it sweeps the
+ * buffers: each claim owes a look at the matching stretch of slots.  Having
+ * just got a range, the claimer cannot adopt another, so it pays when it next
+ * needs ticks, before it may claim again.  At exit it leaves the debt to its
+ * slot's next owner, or nothing would be adopted where each session claims
+ * only once.
  *
  * This runs in any process that reads a page, with or without a transaction,
  * and even during exit.  It allocates no memory, and nothing can throw an
@@ -16,10 +30,9 @@
 #include "postgres.h"
 
 #include "clocksweep_batch.h"
+#include "compat.h"
 #include "shared.h"
-#include "sizing.h"
 #include "storage/ipc.h"
-#include "sweep.h"
 
 /* An allocation that takes more ticks than this counts as a long sweep. */
 #define LONG_SWEEP_TICKS	1024
@@ -92,8 +105,6 @@ static void
 detach(int code, Datum arg)
 {
 	csb_abandon_batch();
-
-	/* Else nothing would be adopted where each session claims only once. */
 	my.slot->owed_from = my.owed_from;
 	my.slot->owed_to = my.owed_to;
 	my.slot->pid = 0;
@@ -150,8 +161,10 @@ hold(uint64 start, int length)
 static bool
 take_back(void)
 {
-	TickRange	range = pg_atomic_exchange_u64(&my.slot->abandoned, 0);
+	TickRange	range;
 
+	CSB_INJECTION_POINT("clocksweep-take-back");
+	range = pg_atomic_exchange_u64(&my.slot->abandoned, 0);
 	if (range == 0)
 		return false;
 
@@ -181,6 +194,8 @@ adopt(void)
 		start = range_start(range, hand);
 		if ((int64) (hand - start) < NBuffers / ADOPT_AFTER_PASS)
 			continue;
+
+		CSB_INJECTION_POINT("clocksweep-adopt");
 
 		/* An equal word means the very same ticks, so ABA does no harm. */
 		if (pg_atomic_compare_exchange_u64(&slot->abandoned, &range, 0))
@@ -213,10 +228,6 @@ claim(void)
 		my.next_size = (size + 1) / 2;
 	my.last_start = start;
 
-	/*
-	 * The hand sweeps the slots as it sweeps the buffers, once in a pass.  We
-	 * cannot adopt while we hold a range, so our share has to wait.
-	 */
 	my.owed_from = (my.position * my.slots_per_buffer) >> 32;
 	my.owed_to = ((my.position + size) * my.slots_per_buffer) >> 32;
 }

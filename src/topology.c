@@ -13,7 +13,7 @@
 #include <numaif.h>
 #endif
 
-#include "topology.h"
+#include "clocksweep_batch.h"
 
 /* The most that Linux can be configured for; one cpu_set_t holds only 1024 */
 #define MAX_CPUS 8192

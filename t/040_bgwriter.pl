@@ -8,6 +8,7 @@ use Test::More;
 my $node = start_node(
 	'main', conf => qq{$SMALL_POOL
 bgwriter_delay = 10ms
+bgwriter_lru_maxpages = 1000
 checkpoint_timeout = 1h
 });
 $node->safe_psql(
@@ -56,41 +57,39 @@ my $update = q{
 UPDATE pages SET id = id WHERE ctid >= format('(%s,0)', :page)::tid
                            AND ctid < format('(%s,0)', :page + 1)::tid;
 };
-my @load = map { [ start_pgbench($node, @$_) ] } (
-	[ $update, '--client=2', '--time=4' ],
-	[ 'SELECT probe_sweep(20)', '--rate=200', '--time=4' ],
-	[ 'SELECT 1 / (probe_watch_hand(4) = 0)::int', '--transactions=1' ]);
-my $flips = 0;
-while ($flips < 20
-	|| $node->safe_psql('postgres',
-		"SELECT count(*) FROM pg_stat_activity WHERE application_name = 'pgbench'"))
+my $clients = "FROM pg_stat_activity WHERE application_name = 'pgbench'";
+my ($load) = start_pgbench($node, "$update SELECT probe_sweep(20)",
+	'--client=2', '--rate=2000', '--time=600');
+wait_for($node, "SELECT count(*) = 2 $clients");
+
+# The watcher returns only when 20 switches have happened before its eyes.
+my ($watcher, $output) =
+  start_pgbench($node, 'SELECT 1 / (probe_watch_hand(20) = 0)::int', '--transactions=1');
+for (my $flips = 0; $watcher->pumpable; $watcher->pump_nb)
 {
 	set_and_reload($node, 'clocksweep_batch.enabled', $flips++ % 2 ? 'on' : 'off');
 }
-note "switched $flips times";
-for my $name ('updates go on', 'so does sweeping', 'the hand never goes back')
-{
-	my ($pgbench, $output) = @{ shift @load };
+ok($watcher->finish, 'while switching, the hand never goes back') or diag $$output;
+is($node->safe_psql('postgres', "SELECT count(*) $clients"),
+	2, 'and updates and sweeping go on');
+terminate_pgbench($node, $load);
 
-	ok($pgbench->finish, "while switching, $name") or diag $$output;
-}
-
+# Choosing victims evicts nothing, so only the writer can clean these pages.
 for my $enabled ('off', 'on')
 {
 	set_and_reload($node, 'clocksweep_batch.enabled', $enabled);
+	$node->safe_psql('postgres', 'CHECKPOINT; SELECT probe_set_usage(0)');
 	my ($cleaned, $ticks) = split /\|/,
 	  status($node, '(SELECT buffers_clean FROM pg_stat_bgwriter), ticks');
 
-	my $more = 0;
-	for (1 .. 50)
-	{
-		run_pgbench($node, $update, '--transactions=2000');
-		$more = $node->safe_psql('postgres',
-			"SELECT buffers_clean - $cleaned FROM pg_stat_bgwriter");
-		note "cleaned $more buffers";
-		last if $more > 1000;
-	}
-	cmp_ok($more, '>', 1000, "the writer still cleans with enabled = $enabled");
+	$node->safe_psql(
+		'postgres', q{
+SET enable_seqscan = off;
+UPDATE pages SET id = id WHERE ctid = ANY (ARRAY(SELECT ctid FROM pages LIMIT 2000));
+SELECT probe_set_usage(0), probe_sweep(100000)});
+	ok( $node->poll_query_until(
+			'postgres', "SELECT buffers_clean >= $cleaned + 2000 FROM pg_stat_bgwriter"),
+		"the writer cleans all 2000 updated pages with enabled = $enabled");
 	is( status($node, "active, ticks > $ticks"),
 		$enabled eq 'on' ? 't|t' : 'f|f',
 		'and the chosen sweep does the work');

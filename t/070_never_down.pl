@@ -21,16 +21,11 @@ active, inactive_reason, clocksweep_batch_size(), batch_size_limit, buffers,
 		"the status says so $name");
 }
 
-sub restart_with
+sub restart_preloading
 {
 	my ($node, $libraries) = @_;
 
-	$node->stop;
-	$node->append_conf('postgresql.conf',
-		"shared_preload_libraries = '$libraries'");
-	truncate $node->logfile, 0 or die "could not truncate log: $!";
-	$node->start;
-	return slurp_file($node->logfile);
+	return restart_with($node, "shared_preload_libraries = '$libraries'");
 }
 
 # Hand a stopped node's data directory over to another server.
@@ -87,7 +82,7 @@ set_and_reload($node, 'clocksweep_batch.enabled', 'on');
 is(status($node, 'active, clocksweep_batch_size()'),
 	't|64', 'and can be undone without one');
 
-unlike(restart_with($node, ''), qr/WARNING/, 'not preloading is no fault');
+unlike(restart_preloading($node, ''), qr/WARNING/, 'not preloading is no fault');
 $reason = 'the library was not loaded via "shared_preload_libraries"';
 $node->safe_psql('postgres',
 	'DROP EXTENSION clocksweep_batch; CREATE EXTENSION clocksweep_batch');
@@ -99,20 +94,20 @@ like(
 
 $reason = 'library "faulty_sweep" has already registered a buffer sweep';
 like(
-	restart_with($node, 'faulty_sweep,clocksweep_batch'),
+	restart_preloading($node, 'faulty_sweep,clocksweep_batch'),
 	qr/WARNING:  clocksweep_batch is inactive: $reason/,
 	'we give way to a library that came first');
 is_inactive($node, $reason, 'beside a rival');
 
 like(
-	restart_with($node, 'clocksweep_batch,faulty_sweep'),
+	restart_preloading($node, 'clocksweep_batch,faulty_sweep'),
 	qr/faulty_sweep is refused: library "clocksweep_batch" has already/,
 	'and one that comes second is refused');
 is(status($node, 'active'), 't', 'while we are active');
 
 $node->append_conf('postgresql.conf',
 	"clocksweep_batch.batch_size = 5000\nclocksweep_batch.adaptiv = off");
-my $log = restart_with($node, 'clocksweep_batch');
+my $log = restart_preloading($node, 'clocksweep_batch');
 like($log, qr/WARNING:  5000 is outside the valid range/, 'a bad value');
 like(
 	$log,

@@ -20,11 +20,11 @@ command_fails_like(
 {
 	local $ENV{PG_TARBALL} = "$dir/my download.tar.bz2";
 
-	command_fails_like([ 'scripts/fetch', 'postgresql' ],
+	command_fails_like([ 'scripts/lib/fetch', 'postgresql' ],
 		qr/cannot read "\Q$ENV{PG_TARBALL}\E"/, 'a missing tarball is named');
 	append_to_file($ENV{PG_TARBALL}, 'cut short');
 	command_fails_like(
-		[ 'scripts/fetch', 'postgresql' ],
+		[ 'scripts/lib/fetch', 'postgresql' ],
 		qr/wrong checksum for "\Q$ENV{PG_TARBALL}\E"/,
 		'so is one with a bad checksum');
 }
@@ -37,7 +37,7 @@ command_fails_like(
 	append_to_file("$dir/stale.patch",
 		slurp_file($patch) =~ s/^ #include "postgres.h"/ #include "other.h"/mr);
 	command_fails_like(
-		[ 'scripts/build-postgres', "$dir/stale.patch" ],
+		[ 'scripts/lib/build-postgres', "$dir/stale.patch" ],
 		qr/patch "\Q$dir\E\/stale.patch" does not apply/,
 		'and a patch that would need fuzz');
 	is(join(' ', map { -e "$_/finished" ? 'finished' : 'unfinished' } glob "$dir/cache/servers/*/"),

@@ -22,7 +22,6 @@ bgwriter_lru_maxpages = 0
 checkpoint_timeout = 1d
 clocksweep_batch.batch_size = 1
 });
-$node->safe_psql('postgres', 'CREATE EXTENSION sweep_headers');
 srand $seed;    # the choice of a port has drawn from it
 
 my ($buffers, @sessions);
@@ -33,7 +32,7 @@ sub hand
 }
 
 # Let a session choose victims in a pool that looks like the picture (see
-# t/sweep_headers).  Returns the picture afterwards, and the victims' indexes.
+# swap_headers()).  Returns the picture afterwards, and the victims' indexes.
 sub sweep
 {
 	my ($session, $picture, $count) = @_;
@@ -168,7 +167,7 @@ sub start_before
 
 	$node->append_conf('postgresql.conf',
 			"shared_buffers = $buffers\n"
-		  . 'sweep_audit.first_tick = '
+		  . 'test_sweep.first_tick = '
 		  . ($boundary - 3 * $buffers));
 	restart_warm($node);    # a real allocation would leave no mark
 	@sessions = map { $node->background_psql('postgres') } 1 .. 3;

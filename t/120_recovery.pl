@@ -44,20 +44,31 @@ $standby->safe_psql('postgres', 'SELECT clocksweep_batch_reset()');
 is(backend($standby, $startup, 'allocations < 100'),
 	't', 'a reset works on the standby');
 
+# Replay until it has ticks to give up when it exits.
+$primary->safe_psql('postgres', 'CREATE TABLE more (LIKE big) WITH (fillfactor = 10)');
+until (backend($standby, $startup, 'held_buffers > 8') eq 't')
+{
+	$primary->safe_psql('postgres', "INSERT INTO more $rows LIMIT 1");
+	$primary->wait_for_catchup($standby);
+}
+my $held_by_the_dead =
+  'held_buffers - (SELECT coalesce(sum(held_buffers), 0) FROM clocksweep_batch_backends)';
+
 $primary->stop('immediate');
 $standby->promote;
 $standby->safe_psql('postgres', "COMMIT PREPARED 'p'");
 is($standby->safe_psql('postgres', $contents),
 	'3000|1501500', 'the promoted standby has all rows');
 is(backend($standby, $startup, 'pid'), '', 'and no startup process');
+is(status($standby, $held_by_the_dead), 0, 'which has left its ticks to others');
 stop_and_audit($standby, 'after promotion');
 
 $primary->start;
 is( status(
-		$primary, q{
+		$primary, qq{
 allocations - (SELECT sum(allocations) FROM clocksweep_batch_backends) >= 3000,
-ticks > 4 * claims, held_buffers <= 16}),
-	't|t|t',
+ticks > 4 * claims, $held_by_the_dead}),
+	't|t|0',
 	'crash recovery sweeps in batches');
 $primary->safe_psql('postgres', "COMMIT PREPARED 'p'");
 is($primary->safe_psql('postgres', $contents),

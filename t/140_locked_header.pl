@@ -15,14 +15,15 @@ shared_buffers = $buffers
 bgwriter_lru_maxpages = 0
 clocksweep_batch.batch_size = 1
 });
-$node->safe_psql('postgres', 'CREATE EXTENSION sweep_headers');
 restart_warm($node);
 
 # Move on to buffers that are empty, so that no one else wants their headers.
 my ($holder, $sweeper) = map { $node->background_psql('postgres') } 1 .. 2;
-$sweeper->query_safe('SELECT probe_sweep(1000)');
+my $pid = $sweeper->query_safe('SELECT pg_backend_pid() FROM probe_sweep(1000)');
+my $sleeps =
+  "substring(pg_read_file('/proc/$pid/status'), '\\nvoluntary_ctxt_switches:\\s*(\\d+)\\n')::int";
 
-# The characters for headers are those of t/sweep_headers.
+# The characters for headers are those of swap_headers().
 for my $case (
 	[ '0', '0', 0, 'an unused buffer is the victim' ],
 	[ '3', '2', 1, 'a used one is aged' ],
@@ -36,6 +37,10 @@ for my $case (
 		"\\echo go\nSELECT (probe_victims(1))[1] AS victim \\gset\n");
 	wait_for($node,
 		"SELECT next_victim_buffer > $buffer FROM clocksweep_batch_status");
+
+	# Only a wait for the lock sleeps again and again.
+	my $before = $node->safe_psql('postgres', "SELECT $sleeps");
+	wait_for($node, "SELECT $sleeps > $before + 3");
 	$holder->query_safe("SELECT unlock_header($buffer, '$unlocked_as')");
 
 	is( $sweeper->query_safe(

@@ -2,7 +2,6 @@
 use strict;
 use warnings FATAL => 'all';
 
-use lib 't/numa';
 use NumaTest;
 use PostgreSQL::Test::Utils;
 use SweepTest;
@@ -16,17 +15,17 @@ my ($cpus) = run_command(['nproc']);
 is(status($node, 'cpus'), $cpus, 'all CPUs are counted');
 
 my ($cpu) = slurp_file('/proc/self/status') =~ /^Cpus_allowed_list:\s*(\d+)/m;
-restart_with($node, [], 'taskset', '--cpu-list', $cpu);
+restart_under($node, [], 'taskset', '--cpu-list', $cpu);
 is( sizing($node),
 	'1|1|1|automatic: 1 CPU'
 	  . ($problem ? ", assuming 1 NUMA node ($problem)" : ' on 1 NUMA node'),
 	'only those that taskset allows');
 
 $problem ||= 'libnuma is refused by the system';
-my $log = restart_with(
+my $log = restart_under(
 	$node,
 	[ 'clocksweep_batch.numa_interleave=on', 'clocksweep_batch.prefault=on' ],
-	qw(t/numa/deny get_mempolicy EPERM));
+	qw(t/lib/deny get_mempolicy EPERM));
 like(
 	sizing($node),
 	qr/^$cpus\|1\|\d+\|automatic: .*, assuming 1 NUMA node \(\Q$problem\E\)$/,

@@ -2,7 +2,6 @@
 use strict;
 use warnings FATAL => 'all';
 
-use lib 't/numa';
 use NumaTest;
 use PostgreSQL::Test::Utils;
 use SweepTest;
@@ -34,25 +33,25 @@ SKIP:
 	is(policies($node), '', 'and has no policy');
 }
 
-my $log = restart_with($node, \@both);
+my $log = restart_under($node, \@both);
 like(
 	$log,
 	qr/LOG: .* prefaulted 1032 MB for the buffer pool/,
 	'blocks and descriptors are prefaulted');
 is_placed($node, 1032, 'after start-up');
 
-restart_with($node, [ @both, qw(shared_buffers=20011 shared_memory_type=sysv) ]);
+restart_under($node, [ @both, qw(shared_buffers=20011 shared_memory_type=sysv) ]);
 is_placed($node, 156, 'in System V memory');
 crash($node);
 is_placed($node, 156, 'after a crash');
 
-$log = restart_with($node, [ @both, 'shared_buffers=16' ]);
+$log = restart_under($node, [ @both, 'shared_buffers=16' ]);
 unlike(
 	$log,
 	$problem ? qr/could not prefault/ : qr/WARNING/,
 	'the smallest pool can be placed');
 
-$log = restart_with($node, \@both, qw(t/numa/deny madvise EINVAL));
+$log = restart_under($node, \@both, qw(t/lib/deny madvise EINVAL));
 like(
 	$log,
 	qr/WARNING: .* could not prefault .*: Invalid argument\n.*\n.*HINT: .* 5\.14/,
@@ -62,10 +61,10 @@ is(status($node, 'active'), 't', 'and the server runs');
 SKIP:
 {
 	skip $problem, 2 if $problem;
-	$log = restart_with(
+	$log = restart_under(
 		$node,
 		[ @both, 'shared_buffers=20011' ],
-		qw(t/numa/deny mbind EPERM));
+		qw(t/lib/deny mbind EPERM));
 	like(
 		join('', $log =~ /WARNING: (.*)/g),
 		qr/^ *\w+ could not interleave [\w ]+: mbind\(\) failed: Operation not permitted$/,

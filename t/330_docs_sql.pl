@@ -9,7 +9,11 @@ use SweepTest;
 use Test::More;
 
 # Queries that sample over a minute need not wait here.
-my $template = new_node('template', conf => "search_path = 'public, pg_catalog'");
+# With no freelist, the sweep has run by the time that they look at it.
+my $template = new_node(
+	'template',
+	preload => 'clocksweep_batch,test_sweep',
+	conf => "search_path = 'public, pg_catalog'");
 $template->start;
 $template->safe_psql('postgres', 'CREATE FUNCTION pg_sleep(float8) RETURNS void BEGIN ATOMIC END');
 $template->stop;
@@ -33,8 +37,10 @@ for my $page (doc_pages())
 			skip "$block->{where} is for PostgreSQL $block->{major}", 1
 			  if $block->{major} && $block->{major} != $node->pg_version->major;
 
-			my ($status, undef, $error) = $node->psql('postgres', $block->{code});
+			my ($status, $output, $error) = $node->psql('postgres', $block->{code});
 			is($status, 0, $block->{where}) or diag $error;
+			is($output, $block->{output}, "$block->{where} prints what it should")
+			  if defined $block->{output};
 		}
 	}
 	$node->stop;

@@ -11,43 +11,48 @@ permissions:
   contents: read
 
 jobs:
-  make:
-    name: make ${{ matrix.goal }}
+  # The slow steps run only on the schedule, or on request.
+  list:
     runs-on: ubuntu-latest
-    container: debian:12
-    timeout-minutes: 60
+    outputs:
+      jobs: ${{ steps.read.outputs.jobs }}
+    steps:
+      - uses: actions/checkout@v6
+      - id: read
+        env:
+          WHEN: ${{ contains('schedule workflow_dispatch', github.event_name) && 'push|weekly' || 'push' }}
+        run: |
+          jq -nRr '[inputs | capture("^(\(env.WHEN)) +(?<on>[^ ]+) +(?<goal>.*)")
+                    | {goal, runner: ("ubuntu-24.04", (select(.on == "all") | "ubuntu-24.04-arm"))}]
+                   | "jobs=\(tojson)"' .ci/steps >>"$GITHUB_OUTPUT"
+
+  make:
+    name: make ${{ matrix.goal }} (${{ matrix.runner }})
+    needs: list
+    runs-on: ${{ matrix.runner }}
+    container:
+      image: debian:12
+      options: --init --privileged # for the throw-away root and the NUMA calls
+    timeout-minutes: 90
     strategy:
       fail-fast: false
       matrix:
-        goal: [lint, test PG_MAJOR=18, test PG_MAJOR=15, test-release]
+        include: ${{ fromJSON(needs.list.outputs.jobs) }}
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: git config --global --add safe.directory "$PWD"
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: |
             /var/cache/clocksweep_batch/downloads
             /var/cache/clocksweep_batch/servers
-          key: ${{ matrix.goal }}-${{ hashFiles('patches/**', 'scripts/build-postgres', 'scripts/fetch') }}
+          key: ${{ runner.arch }}-${{ strategy.job-index }}-${{ hashFiles('.ci/steps', 'patches/**', 'scripts/lib/build-postgres', 'scripts/lib/fetch') }}
       - if: matrix.goal == 'lint'
-        uses: actions/setup-go@v5
+        uses: actions/setup-go@v6
         with:
           go-version: stable
           cache: false
       - if: matrix.goal == 'lint'
         run: CGO_ENABLED=0 GOBIN=/usr/local/bin go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
       - run: make ${{ matrix.goal }}
-
-  # Rebuilding Debian's server is too slow for every push.
-  packages:
-    if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
-    runs-on: ubuntu-latest
-    container:
-      image: debian:12
-      options: --privileged
-    timeout-minutes: 90
-    steps:
-      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
-      - uses: actions/checkout@v4
-      - run: make test-packages

@@ -24,15 +24,6 @@ $_->safe_psql('postgres', 'CREATE EXTENSION pg_buffercache') for $stock, $ours;
 my $csv = PostgreSQL::Test::Utils::tempdir . '/rows.csv';
 append_to_file($csv, join '', map { "$_," . 'x' x 200 . "\n" } 1 .. 5000);
 
-sub restart_with
-{
-	my ($node, $settings) = @_;
-
-	$node->append_conf('postgresql.conf', $settings);
-	$node->restart;
-	return;
-}
-
 # Each returns its result, and dies if the server raises an error.
 my %workloads = (
 	'concurrent COPY' => sub {

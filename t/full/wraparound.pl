@@ -38,7 +38,7 @@ for my $where (sort keys %boundaries)
 	my $boundary = $boundaries{$where};
 
 	$node->append_conf('postgresql.conf',
-		'sweep_audit.first_tick = ' . ($boundary - 30 * $buffers));
+		'test_sweep.first_tick = ' . ($boundary - 30 * $buffers));
 	$node->restart;
 
 	writer_cleans("before $where");

@@ -4,7 +4,6 @@
 use strict;
 use warnings FATAL => 'all';
 
-use lib 't/numa';
 use NumaTest;
 use PostgreSQL::Test::Utils;
 use Test::More;
@@ -19,7 +18,7 @@ is(sizing($node), '8|1|8|automatic: 8 CPUs on 1 NUMA node',
 spread_is($node, 'blocks', [0], 'interleaved');
 
 like(
-	restart_with($node, [], qw(numactl --membind=1)),
+	restart_under($node, [], qw(numactl --membind=1)),
 	qr/WARNING: .* could not interleave .*: no node has both CPUs and memory/,
 	'memory bound to the CPU-less node draws a warning');
 spread_is($node, 'blocks', [1], 'and stays bound');

@@ -4,7 +4,6 @@
 use strict;
 use warnings FATAL => 'all';
 
-use lib 't/numa';
 use NumaTest;
 use Test::More;
 
@@ -12,7 +11,7 @@ my $node = numa_node('main');
 is(sizing($node), '24|1|32|automatic: 24 CPUs on 1 NUMA node',
 	'24 CPUs on one node choose 32');
 
-restart_with($node, [], qw(taskset --cpu-list 1-23:2));
+restart_under($node, [], qw(taskset --cpu-list 1-23:2));
 is(sizing($node), '12|1|16|automatic: 12 CPUs on 1 NUMA node',
 	'every second one of them chooses 16');
 

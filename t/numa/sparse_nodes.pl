@@ -4,7 +4,6 @@
 use strict;
 use warnings FATAL => 'all';
 
-use lib 't/numa';
 use NumaTest;
 use PostgreSQL::Test::Utils;
 use Test::More;
@@ -22,7 +21,7 @@ ok( $node->poll_query_until(
 		'0,2'),
 	'the kernel has nodes 0 and 2');
 
-restart_with($node, []);
+restart_under($node, []);
 is(sizing($node), '8|2|64|automatic: 8 CPUs on 2 NUMA nodes',
 	'4+4 CPUs on sparse nodes choose 64');
 spread_is($node, $_, [ 0, 2 ], 'sparse nodes') for qw(blocks descriptors);

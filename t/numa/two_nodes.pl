@@ -5,7 +5,6 @@
 use strict;
 use warnings FATAL => 'all';
 
-use lib 't/numa';
 use NumaTest;
 use SweepTest;
 use Test::More;
@@ -19,11 +18,11 @@ is(sizing($node), '8|2|64|automatic: 8 CPUs on 2 NUMA nodes',
 is(policies($node), '', 'nothing is interleaved by default');
 
 # Without prefault it is a backend that allocates the blocks.
-restart_with($node, [$interleave]);
+restart_under($node, [$interleave]);
 spread_is($node, $_, [ 0, 1 ], 'small pages') for qw(blocks descriptors);
 is(policies($node), 'interleave:0-1', 'private memory stays local');
 
-restart_with($node, [ $interleave, $prefault ]);
+restart_under($node, [ $interleave, $prefault ]);
 crash($node);
 cmp_ok(resident_mb($node), '>=', 156, 'the pool is prefaulted after a crash');
 spread_is($node, $_, [ 0, 1 ], 'after a crash') for qw(blocks descriptors);
@@ -32,7 +31,7 @@ spread_is($node, $_, [ 0, 1 ], 'after a crash') for qw(blocks descriptors);
 for my $settings ([], [$prefault])
 {
 	my $name = @$settings ? 'prefaulted huge pages' : 'huge pages';
-	my $log = restart_with($node,
+	my $log = restart_under($node,
 		[ $interleave, qw(huge_pages=try shared_buffers=512MB), @$settings ]);
 
 	is($node->safe_psql('postgres', 'SHOW huge_pages_status'),
@@ -47,25 +46,25 @@ for my $settings ([], [$prefault])
 		[ 0, 1 ], "$name: descriptors are on both nodes");
 }
 
-restart_with($node, [], qw(taskset --cpu-list), '3,4');
+restart_under($node, [], qw(taskset --cpu-list), '3,4');
 is(sizing($node), '2|2|64|automatic: 2 CPUs on 2 NUMA nodes',
 	'taskset to one CPU of each node chooses 64');
 
-restart_with($node, [$interleave], qw(numactl --cpunodebind=1));
+restart_under($node, [$interleave], qw(numactl --cpunodebind=1));
 is(sizing($node), '4|1|1|automatic: 4 CPUs on 1 NUMA node',
 	'--cpunodebind to one node chooses 1');
 is(policies($node), 'interleave:1', 'and keeps the pool there');
 
-restart_with($node, [$interleave], qw(numactl --membind), '1,2');
+restart_under($node, [$interleave], qw(numactl --membind), '1,2');
 spread_is($node, 'blocks', [1], '--membind is obeyed');
 
-restart_with($node, [$interleave], qw(t/numa/deny get_mempolicy EPERM));
+restart_under($node, [$interleave], qw(t/lib/deny get_mempolicy EPERM));
 is( sizing($node),
 	'8|1|8|automatic: 8 CPUs, assuming 1 NUMA node (libnuma is refused by the system)',
 	'one node is assumed where get_mempolicy is denied');
 
 # Each transaction reads 40 blocks of a table that is twice the pool.
-restart_with(
+restart_under(
 	$node,
 	[
 		$interleave,
@@ -95,7 +94,7 @@ ticks_add_up($node, 'after pgbench on 8 CPUs');
 my $log = do
 {
 	local $ENV{PATH} = "$ENV{NO_LIBNUMA_PREFIX}/bin:$ENV{PATH}";
-	restart_with($node, [ $interleave, $prefault ]);
+	restart_under($node, [ $interleave, $prefault ]);
 };
 is( sizing($node),
 	'8|1|8|automatic: 8 CPUs, assuming 1 NUMA node (built without libnuma)',

@@ -14,7 +14,7 @@ my %steps = map { $_->{step} => $_ }
 my %not_run = %steps;
 
 # Run a script that must succeed, and return its output.
-sub shell
+sub run_script
 {
 	my ($script) = @_;
 
@@ -28,7 +28,7 @@ sub shell
 sub sql
 {
 	local $ENV{QUERY} = shift;
-	return shell('cd /; runuser -u postgres -- psql -XAtqc "$QUERY"');
+	return run_script('cd /; runuser -u postgres -- psql -XAtqc "$QUERY"');
 }
 
 # Run a block of the documentation.
@@ -39,7 +39,7 @@ sub step
 
 	note "step \"$name\" at $block->{where}";
 	delete $not_run{$name};
-	return shell($block->{code});
+	return run_script($block->{code});
 }
 
 sub server_version { return sql('SHOW server_version') }
@@ -47,9 +47,9 @@ sub active         { return sql('SELECT active FROM clocksweep_batch_status') }
 sub checksum       { return sql('SELECT count(*), sum(hashtext(t::text)) FROM t') }
 
 # Where systemd runs, installing a server does this.
-sub restart { return shell('pg_ctlcluster 15 main restart') }
+sub restart { return run_script('pg_ctlcluster 15 main restart') }
 
-shell(
+run_script(
 	q{
 echo 'APT::Get::Assume-Yes "true";' >/etc/apt/apt.conf.d/yes
 apt-get install postgresql-common
@@ -80,7 +80,7 @@ is(sql('SELECT allocations > 0 AND claims * 4 < ticks FROM clocksweep_batch_stat
 $data = checksum();
 
 like(
-	shell(
+	run_script(
 		q{
 chown postgres: .
 runuser -u postgres -- make installcheck || { cat regression.diffs; exit 1; }}),
@@ -90,9 +90,9 @@ runuser -u postgres -- make installcheck || { cat regression.diffs; exit 1; }}),
 SKIP:
 {
 	skip 'Debian has no newer server at present', 1
-	  if shell('apt-cache policy postgresql-15') =~ /Candidate: \S+clocksweep/;
+	  if run_script('apt-cache policy postgresql-15') =~ /Candidate: \S+clocksweep/;
 
-	shell('apt-get upgrade');
+	run_script('apt-get upgrade');
 	restart();
 	is(active(), 't', 'the hold keeps an update from replacing the server');
 }
@@ -102,7 +102,7 @@ restart();
 unlike(server_version(), qr/clocksweep/, 'the stock server is back');
 note server_version();
 like(
-	shell('cat /var/log/postgresql/postgresql-15-main.log'),
+	run_script('cat /var/log/postgresql/postgresql-15-main.log'),
 	qr/WARNING: +clocksweep_batch is inactive: the server was built without/,
 	'it starts with the warning');
 is(active(), 'f', 'and its own sweep');
@@ -113,7 +113,7 @@ restart();
 is(active(), 't', 'installing our server again is all it takes to resume');
 
 step('disable');
-shell(
+run_script(
 	q{timeout 180 sh -c 'until runuser -u postgres -- psql -XAtc "SHOW clocksweep_batch.enabled" | grep -qx off; do sleep 0.1; done'}
 );
 is(active(), 'f', 'rollback: a reload stops the sweep');
@@ -122,9 +122,9 @@ like(sql('SELECT inactive_reason FROM clocksweep_batch_status'),
 	qr/not loaded via/, 'rollback: the library is not preloaded');
 step($_) for qw(drop remove stock);
 restart();
-is(shell(q{find /usr /etc/postgresql -name '*clocksweep*'}),
+is(run_script(q{find /usr /etc/postgresql -name '*clocksweep*'}),
 	'', 'rollback: no file is left');
-is( shell(
+is( run_script(
 		'cat /etc/postgresql/15/main/postgresql.conf ~postgres/15/main/postgresql.auto.conf | grep ^[^#]*clocksweep || true'
 	),
 	'',

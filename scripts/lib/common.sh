@@ -1,0 +1,108 @@
+# shellcheck shell=bash
+#
+# Shared by all scripts: messages, system packages, the
+# cache, and running things as a user that the server accepts.
+
+set -euo pipefail
+umask 022
+
+top=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
+
+# Progress goes to stderr, since some scripts print a path as their result.
+say() { printf '==> %s\n' "$*" >&2; }
+die() { printf 'error: %s\n' "$*" >&2; exit 1; }
+
+# Root's home is often closed to the user that has to run the server.
+if [[ -n ${CLOCKSWEEP_CACHE:-} ]]; then
+	cache=$(realpath -m -- "$CLOCKSWEEP_CACHE")
+elif ((EUID == 0)); then
+	cache=/var/cache/clocksweep_batch
+else
+	cache=${XDG_CACHE_HOME:-$HOME/.cache}/clocksweep_batch
+fi
+[[ $cache =~ ^[[:alnum:]/._+@-]+$ ]] ||
+	die "PostgreSQL cannot be built under \"$cache\": set CLOCKSWEEP_CACHE to a path without spaces or special characters"
+
+export PG_MAJOR=${PG_MAJOR:-18}
+
+# Our builds must not inherit the flags of the make that called us, and our
+# clusters must not be confused with one that the user's environment names.
+unset MAKEFLAGS MFLAGS MAKELEVEL PG_CONFIG DESTDIR
+unset PGHOST PGHOSTADDR PGPORT PGUSER PGDATABASE PGSERVICE PGOPTIONS PGDATA
+
+# Prefix for commands that refuse to run as root.
+unprivileged=()
+if ((EUID == 0)); then
+	unprivileged=(setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups
+		--pdeathsig keep env HOME=/nonexistent USER=nobody LOGNAME=nobody)
+fi
+
+# hand_over PATH...: let commands run with that prefix write there.
+hand_over() {
+	((EUID != 0)) || chown -R nobody: "$@"
+}
+
+# as_root COMMAND...
+as_root() {
+	if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# need_packages PACKAGE...: install those Debian packages that are missing.
+need_packages() {
+	local package missing=()
+
+	if ! command -v apt-get >/dev/null; then
+		say "Not a Debian or Ubuntu system; assuming the equivalents of: $*"
+		return
+	fi
+	for package; do
+		[[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
+			missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+
+	say "Installing system packages: ${missing[*]}"
+	as_root apt-get update -qq >&2 || true # one stale source need not stop us
+	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq \
+		-o DPkg::Lock::Timeout=300 --no-install-recommends "${missing[@]}" >&2 ||
+		die "could not install packages; as root, run: apt-get install ${missing[*]}"
+}
+
+# logged LOG COMMAND...: run quietly, with a sign of life every 20 seconds, and
+# show the end of the log on failure.
+logged() {
+	local log=$1 start=$SECONDS
+	shift
+
+	"$@" 2>&1 | tee -a "$log" | while read -r _; do
+		if ((SECONDS - start >= 20)); then
+			start=$SECONDS
+			printf '    ... %d lines of log\n' "$(wc -l <"$log")" >&2
+		fi
+	done || {
+		tail -n 30 "$log" >&2
+		die "\"$*\" failed; the full log is $log"
+	}
+}
+
+# digest: a short hash of stdin, for cache keys.
+digest() { sha256sum | cut -c1-12; }
+
+# copy_checkout DIR: mirror the sources, without build products, into DIR.
+# Working on a copy keeps the checkout clean, and works even if it has spaces
+# in its path or is closed to other users.  Files are compared by content, so
+# that make sees a new time on exactly those that changed.
+copy_checkout() {
+	mkdir -p "$1"
+	rsync -rlE --checksum --delete --chmod=a+rX --exclude=.git \
+		--exclude-from="$top/.gitignore" "$top/" "$1/"
+}
+
+# fresh_copy DIR: replace DIR with a copy of the checkout, once no other run is
+# using it.  The lock stays on descriptor 9, which servers must not inherit.
+fresh_copy() {
+	exec 9>"$1.lock"
+	flock 9
+	rm -rf "$1"
+	copy_checkout "$1"
+}

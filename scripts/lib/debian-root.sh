@@ -1,0 +1,78 @@
+# shellcheck shell=bash disable=SC2154 # common.sh sets top and cache
+#
+# A throw-away Debian system, for scripts that build or install packages and
+# must leave this machine's own PostgreSQL alone.  Source it after common.sh.
+
+# apt_sources: this machine's Debian repositories, for binaries and sources.
+apt_sources() {
+	# shellcheck disable=SC2016 # apt expands these
+	apt-get indextargets --format '$(LABEL) $(REPO_URI) $(CODENAME)' 'Component: main' |
+		sed -En "s/^Debian(-Security)? (http\S+ $codename\S*)$/deb \2 main\ndeb-src \2 main/p" |
+		sort -u
+}
+
+# server_versions: the versions of postgresql-PG_MAJOR in them, oldest first.
+server_versions() {
+	apt-cache madison "postgresql-$PG_MAJOR" |
+		grep -Ff <(apt_sources | awk '{ sub("/$", "", $2); print $2, $3 "/main" }') |
+		awk '{ print $3 }' | sort -uV
+}
+
+# check_host: call this before any of the other functions.
+check_host() {
+	[[ -d $top/patches/$PG_MAJOR ]] || die "PG_MAJOR must be 18 or 15, not \"$PG_MAJOR\""
+	grep -qsx ID=debian /etc/os-release || die "packages can be built only on Debian"
+	codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+	[[ -n $(apt_sources) ]] || as_root apt-get update -qq >&2
+	[[ -n $(apt_sources) ]] || die "apt has no repository of Debian $codename"
+	[[ -n $(server_versions) ]] || die "Debian $codename has no postgresql-$PG_MAJOR to rebuild"
+	as_root unshare --mount --pid --net --fork true ||
+		die "cannot create namespaces; a container must be privileged for this"
+	need_packages ca-certificates mmdebstrap mount rsync
+}
+
+# create_root: make a minimal system of this machine's release in $root, with
+# a copy of the checkout in /checkout.  It is deleted when the script ends.
+create_root() {
+	local work=$cache/roots
+
+	mkdir -p "$work"
+	work=$(mktemp -d "$work/XXXXXX")
+	root=$work/root
+	log=$cache/roots/${0##*/}.log
+	: >"$log"
+	trap remove_root EXIT
+
+	say "Creating a Debian $codename system in $root; the log is $log"
+	apt_sources >"$work/sources.list"
+	apt-config dump | sed -En '/^Acquire::(https?::Proxy|Check-)/Ip' >"$work/apt.conf"
+	logged "$log" as_root unshare --mount \
+		mmdebstrap --mode=root --variant=apt --include=ca-certificates \
+		--aptopt="$work/apt.conf" --aptopt='APT::Install-Recommends "false"' \
+		--dpkgopt=force-unsafe-io --skip=cleanup/apt/lists \
+		"$codename" "$root" "$work/sources.list"
+
+	# Packages start no services in there.
+	as_root install /dev/stdin "$root/usr/sbin/policy-rc.d" <<<$'#!/bin/sh\nexit 101'
+	as_root cp /etc/hosts "$root/etc/"
+	as_root touch "$root/throw-away-root"
+	copy_checkout "$work/checkout"
+	as_root mv "$work/checkout" "$root/"
+}
+
+# in_root [NAME=VALUE]... COMMAND...: run a command there, as root.  Mounts and
+# processes live in namespaces of their own, and so end with the command.
+in_root() {
+	# shellcheck disable=SC2016 # the inner shell expands these
+	as_root unshare --mount --ipc --pid --kill-child --mount-proc="$root/proc" sh -ec '
+		mount -t tmpfs tmpfs "$0/dev/shm"
+		exec chroot "$0" env -i HOME=/root PATH=/usr/sbin:/usr/bin LANG=C.UTF-8 \
+			DEBIAN_FRONTEND=noninteractive "$@"' "$root" "$@"
+}
+
+remove_root() {
+	if grep -qF " $root" /proc/self/mountinfo; then
+		die "not deleting $root, as something is mounted in it"
+	fi
+	as_root rm -rf --one-file-system "${root%/root}"
+}

@@ -1,0 +1,67 @@
+# Finds the fenced code blocks of the documentation, for tests that run them.
+#
+# A comment on the line above a fence says how to treat the block:
+#
+#   <!-- test: skip, REASON -->   do not run it
+#   <!-- test: 18 only -->        run it on that major version alone
+#   <!-- test: prints TEXT -->    its output must be that
+#   <!-- test: debian NAME -->    a step of t/packages/, run only there
+package DocBlocks;
+
+use strict;
+use warnings FATAL => 'all';
+
+use Exporter 'import';
+use File::Find;
+
+our @EXPORT = qw(doc_pages doc_blocks);
+
+# Every Markdown file in or under the current directory.
+sub doc_pages
+{
+	my @pages;
+
+	find(
+		sub {
+			$File::Find::prune = 1 if /^(?:tmp_check|dist|bench-results|\..+)$/;
+			push @pages, $File::Find::name =~ s{^\./}{}r if /\.md$/;
+		},
+		'.');
+	@pages = sort @pages;
+	return @pages;
+}
+
+# doc_blocks(PAGE, LANGUAGE): hashes of "code", "where" (page and line), and
+# one of "skip", "major", "output" or "step" if there is such a comment.
+sub doc_blocks
+{
+	my ($page, $language) = @_;
+	my @blocks;
+
+	open my $file, '<:crlf', $page or die "could not open \"$page\": $!";
+	my $text = do { local $/; <$file> };
+	close $file;
+
+	while (
+		$text =~ m{
+		^(?:[ ]*<!--[ ]test:[ ]([^\n]*?)[ ]-->\n)?
+		([ ]*)```(\w*)[^\n]*\n (.*?) ^\2```$
+		}gmsx)
+	{
+		my ($note, $indent, $tag, $code, $start) = ($1, $2, $3, $4, $-[4]);
+		my $line = substr($text, 0, $start) =~ tr/\n//;
+		my %block = (where => "$page:$line", code => $code =~ s/^$indent//gmr);
+
+		next if $language ne ($tag =~ s/^(?:bash|shell)$/sh/r);
+		if (defined $note)
+		{
+			$note =~ /^(?:skip, (?<skip>.+)|(?<major>\d+) only|prints (?<output>.+)|debian (?<step>\S+))$/
+			  or die "$block{where}: unrecognized comment \"test: $note\"";
+			%block = (%block, %+);
+		}
+		push @blocks, \%block;
+	}
+	return @blocks;
+}
+
+1;

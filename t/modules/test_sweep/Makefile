@@ -1,0 +1,11 @@
+MODULE_big = test_sweep
+OBJS = audit.o probe.o
+EXTENSION = test_sweep
+DATA = test_sweep--1.0.sql
+PG_CPPFLAGS = -I../../../src
+
+PG_CONFIG ?= pg_config
+PGXS := $(shell "$(PG_CONFIG)" --pgxs)
+include $(PGXS)
+
+$(OBJS): $(wildcard *.h ../../../src/*.h)

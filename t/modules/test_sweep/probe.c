@@ -1,0 +1,281 @@
+/*-------------------------------------------------------------------------
+ *
+ * probe.c
+ *	  Drive the clock sweep directly, on a patched or a stock server.
+ *
+ * For tests only.  Victims are chosen but not evicted.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "catalog/pg_type.h"
+#include "common/pg_prng.h"
+#include "executor/instrument.h"
+#include "fmgr.h"
+#include "test_sweep.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+
+PG_MODULE_MAGIC;
+
+/* Indexes of the buffers that probe_pin_all() has pinned */
+static Bitmapset *pinned = NULL;
+
+SweepShared *
+find_shared(void)
+{
+	bool		found;
+	SweepShared *shared = ShmemInitStruct(SHARED_NAME, csb_shared_size(), &found);
+
+	if (!found)
+		elog(ERROR, "clocksweep_batch is not registered");
+	return shared;
+}
+
+Buffer
+choose_victim(void)
+{
+	uint32		state;
+	BufferDesc *buf;
+
+#if PG_VERSION_NUM >= 160000
+	bool		from_ring;
+
+	buf = StrategyGetBuffer(NULL, &state, &from_ring);
+#else
+	buf = StrategyGetBuffer(NULL, &state);
+#endif
+	UnlockBufHdr(buf, state);
+	CHECK_FOR_INTERRUPTS();
+
+	return BufferDescriptorGetBuffer(buf);
+}
+
+/* Choose so many victims, and return their numbers in order. */
+PG_FUNCTION_INFO_V1(probe_victims);
+Datum
+probe_victims(PG_FUNCTION_ARGS)
+{
+	int			count = PG_GETARG_INT32(0);
+	Datum	   *victims = palloc(count * sizeof(Datum));
+
+	for (int i = 0; i < count; i++)
+		victims[i] = Int32GetDatum(choose_victim());
+
+	PG_RETURN_ARRAYTYPE_P(construct_array(victims, count, INT4OID, sizeof(int32),
+										  true, TYPALIGN_INT));
+}
+
+/* Choose so many victims, and return by how many bytes our memory grew. */
+PG_FUNCTION_INFO_V1(probe_sweep);
+Datum
+probe_sweep(PG_FUNCTION_ARGS)
+{
+	int64		before = MemoryContextMemAllocated(TopMemoryContext, true);
+
+	for (int64 i = 0; i < PG_GETARG_INT64(0); i++)
+		choose_victim();
+
+	PG_RETURN_INT64(MemoryContextMemAllocated(TopMemoryContext, true) - before);
+}
+
+/*
+ * Empty the freelist, so that the sweep is used, and set every usage count.
+ * A negative argument is a seed for random counts.
+ */
+PG_FUNCTION_INFO_V1(probe_set_usage);
+Datum
+probe_set_usage(PG_FUNCTION_ARGS)
+{
+	int			arg = PG_GETARG_INT32(0);
+	pg_prng_state prng;
+
+	while (have_free_buffer())
+		choose_victim();
+
+	pg_prng_seed(&prng, arg);
+	for (int i = 0; i < NBuffers; i++)
+	{
+		BufferDesc *buf = GetBufferDescriptor(i);
+		uint32		usage = arg >= 0 ? arg : pg_prng_uint64_range(&prng, 0, BM_MAX_USAGE_COUNT);
+		uint32		state = LockBufHdr(buf) & ~BUF_USAGECOUNT_MASK;
+
+		UnlockBufHdr(buf, state + usage * BUF_USAGECOUNT_ONE);
+	}
+	PG_RETURN_VOID();
+}
+
+static void
+change_refcount(int buf_id, int change)
+{
+	BufferDesc *buf = GetBufferDescriptor(buf_id);
+
+	UnlockBufHdr(buf, LockBufHdr(buf) + change * BUF_REFCOUNT_ONE);
+}
+
+/*
+ * Pin all buffers but those listed, until this session calls
+ * probe_unpin_all().  The pins are only reference counts, so that empty
+ * buffers can have them too, and they outlast errors and transactions.
+ */
+PG_FUNCTION_INFO_V1(probe_pin_all);
+Datum
+probe_pin_all(PG_FUNCTION_ARGS)
+{
+	MemoryContext oldcontext;
+	Datum	   *spare;
+	int			nspare;
+
+	if (pinned != NULL)
+		elog(ERROR, "buffers are already pinned");
+	deconstruct_array(PG_GETARG_ARRAYTYPE_P(0), INT4OID, sizeof(int32), true,
+					  TYPALIGN_INT, &spare, NULL, &nspare);
+
+	oldcontext = MemoryContextSwitchTo(TopMemoryContext);
+	pinned = bms_add_range(NULL, 0, NBuffers - 1);
+	for (int i = 0; i < nspare; i++)
+		pinned = bms_del_member(pinned, DatumGetInt32(spare[i]) - 1);
+	MemoryContextSwitchTo(oldcontext);
+
+	for (int i = -1; (i = bms_next_member(pinned, i)) >= 0;)
+		change_refcount(i, 1);
+	PG_RETURN_VOID();
+}
+
+PG_FUNCTION_INFO_V1(probe_unpin_all);
+Datum
+probe_unpin_all(PG_FUNCTION_ARGS)
+{
+	for (int i = -1; (i = bms_next_member(pinned, i)) >= 0;)
+		change_refcount(i, -1);
+	bms_free(pinned);
+	pinned = NULL;
+	PG_RETURN_VOID();
+}
+
+static int64
+reported_hand(void)
+{
+	uint32		passes;
+	int			buf_id = StrategySyncStart(&passes, NULL);
+
+	return (int64) passes * NBuffers + buf_id;
+}
+
+/* The hand as the background writer sees it, in ticks. */
+PG_FUNCTION_INFO_V1(probe_reported_hand);
+Datum
+probe_reported_hand(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_INT64(reported_hand());
+}
+
+/* Read that hand during so many switches, and return how often it went back. */
+PG_FUNCTION_INFO_V1(probe_watch_hand);
+Datum
+probe_watch_hand(PG_FUNCTION_ARGS)
+{
+	pg_atomic_uint32 *switches = &find_shared()->switches;
+	uint32		last = pg_atomic_read_u32(switches) + PG_GETARG_INT32(0);
+	int64		previous = reported_hand();
+	int64		steps_back = 0;
+
+	while (pg_atomic_read_u32(switches) <= last)
+	{
+		int64		hand = reported_hand();
+
+		steps_back += hand < previous;
+		previous = hand;
+		CHECK_FOR_INTERRUPTS();
+	}
+	PG_RETURN_INT64(steps_back);
+}
+
+/* Move the extension's hand as if some process had walked so many ticks. */
+PG_FUNCTION_INFO_V1(probe_advance_hand);
+Datum
+probe_advance_hand(PG_FUNCTION_ARGS)
+{
+	SweepShared *shared = find_shared();
+
+	/* The last slot is an auxiliary process's that never sweeps. */
+	pg_atomic_fetch_add_u64(&shared->hand, PG_GETARG_INT64(0));
+	slot_count(&shared->slots[csb_num_slots() - 1], COUNT_TICKS, PG_GETARG_INT64(0));
+	PG_RETURN_VOID();
+}
+
+/* Read the listed pages of a table, and return how many were in the pool. */
+PG_FUNCTION_INFO_V1(probe_read);
+Datum
+probe_read(PG_FUNCTION_ARGS)
+{
+	Relation	rel = relation_open(PG_GETARG_OID(0), AccessShareLock);
+	ArrayType  *pages = PG_GETARG_ARRAYTYPE_P(1);
+	int64		hits = pgBufferUsage.shared_blks_hit;
+
+	for (int i = 0; i < ArrayGetNItems(ARR_NDIM(pages), ARR_DIMS(pages)); i++)
+		ReleaseBuffer(ReadBuffer(rel, ((int32 *) ARR_DATA_PTR(pages))[i]));
+	relation_close(rel, AccessShareLock);
+
+	PG_RETURN_INT64(pgBufferUsage.shared_blks_hit - hits);
+}
+
+/*
+ * Unlock a header, leaving it as a character of a picture of the pool says:
+ * its usage count from '0' up, or from 'a' up if it is pinned.
+ */
+static void
+unlock_as(BufferDesc *buf, char look)
+{
+	uint32		state = pg_atomic_read_u32(&buf->state) & BUF_FLAG_MASK;
+
+	if (look >= 'a')
+		state += BUF_REFCOUNT_ONE + (look - 'a') * BUF_USAGECOUNT_ONE;
+	else
+		state += (look - '0') * BUF_USAGECOUNT_ONE;
+	UnlockBufHdr(buf, state);
+}
+
+/*
+ * Make the pool look like a picture, and return how it looked before.  No
+ * buffer may have a real pin, for the reference counts are overwritten.
+ */
+PG_FUNCTION_INFO_V1(swap_headers);
+Datum
+swap_headers(PG_FUNCTION_ARGS)
+{
+	char	   *picture = text_to_cstring(PG_GETARG_TEXT_PP(0));
+
+	if (strlen(picture) != NBuffers || strspn(picture, "012345abcdef") != NBuffers)
+		elog(ERROR, "invalid picture of %d buffers", NBuffers);
+
+	for (int i = 0; i < NBuffers; i++)
+	{
+		BufferDesc *buf = GetBufferDescriptor(i);
+		uint32		old = LockBufHdr(buf);
+
+		unlock_as(buf, picture[i]);
+		picture[i] = (BUF_STATE_GET_REFCOUNT(old) ? 'a' : '0') + BUF_STATE_GET_USAGECOUNT(old);
+	}
+	PG_RETURN_TEXT_P(cstring_to_text(picture));
+}
+
+/* Lock the header of a buffer, by its number, until unlock_header(). */
+PG_FUNCTION_INFO_V1(lock_header);
+Datum
+lock_header(PG_FUNCTION_ARGS)
+{
+	LockBufHdr(GetBufferDescriptor(PG_GETARG_INT32(0) - 1));
+	PG_RETURN_VOID();
+}
+
+PG_FUNCTION_INFO_V1(unlock_header);
+Datum
+unlock_header(PG_FUNCTION_ARGS)
+{
+	unlock_as(GetBufferDescriptor(PG_GETARG_INT32(0) - 1), PG_GETARG_CHAR(1));
+	PG_RETURN_VOID();
+}

@@ -1,0 +1,27 @@
+\echo Use "CREATE EXTENSION test_sweep" to load this file. \quit
+
+-- Each is described in probe.c.
+CREATE FUNCTION probe_victims(count integer) RETURNS integer[]
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION probe_sweep(count bigint) RETURNS bigint
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION probe_set_usage(usage integer) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION probe_pin_all(spare integer[]) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION probe_unpin_all() RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+CREATE FUNCTION probe_reported_hand() RETURNS bigint
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+CREATE FUNCTION probe_watch_hand(switches integer) RETURNS bigint
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION probe_advance_hand(ticks bigint) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION probe_read(relation regclass, pages integer[]) RETURNS bigint
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION swap_headers(picture text) RETURNS text
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION lock_header(buffer integer) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION unlock_header(buffer integer, look "char") RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
