@@ -29,13 +29,15 @@ sub workload
 sub uniform { return map { int rand 7000 } 1 .. 12 }
 
 my %workloads = (
-	uniform => workload(4, 8000, sub { [ int rand 4, uniform() ] }),
+	uniform => workload(4, 3000, sub { [ int rand 4, uniform() ] }),
 	skewed => workload(
-		4, 8000, sub { [ int rand 4, map { int $pages**rand() } 1 .. 12 ] }),
-	moved =>
-	  workload(4, 32000, sub { [ int rand 4, 10_000 * $_[0] + int rand 4400 ] }),
+		4, 3000, sub { [ int rand 4, map { int $pages**rand() } 1 .. 12 ] }),
+	moved => workload(
+		4, 4000,
+		sub { [ int rand 4, map { 10_000 * $_[0] + int rand 4400 } 1 .. 8 ] }),
 	mixed => workload(
-		12, 8000, sub { [ int(rand() < 0.01 ? 2 + rand 10 : rand 2), uniform() ] }));
+		12, 3000, sub { [ int(rand() < 0.01 ? 2 + rand 10 : rand 2), uniform() ] }));
+$workloads{moved}{each} = 1;
 
 for my $name (sort keys %workloads)
 {

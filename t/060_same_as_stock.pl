@@ -6,6 +6,10 @@ use warnings FATAL => 'all';
 use SweepTest;
 use Test::More;
 
+# A buffer that the background writer is cleaning is pinned, and so skipped.
+# The launcher of logical replication reads a catalog when it pleases.
+my $quiet = "bgwriter_lru_maxpages = 0\nmax_logical_replication_workers = 0";
+
 # Some passes over a pool with random usage counts and a few pins.  The first
 # sweep brings the hand to buffer 1 and uses up whatever was held.
 sub victims
@@ -35,12 +39,12 @@ SELECT cardinality(v), v[1:5], md5(v::text) FROM pg_temp.victims(60000) v;
 }))[-1];
 }
 
-my $stock = start_node('stock', stock => 1, preload => '');
+my $stock = start_node('stock', stock => 1, preload => '', conf => $quiet);
 my $expected = victims($stock);
 like($expected, qr/^60000\|\{\d+(,\d+){4}\}\|/, 'stock has chosen');
 $stock->stop;
 
-my $node = start_node('patched', preload => '');
+my $node = start_node('patched', preload => '', conf => $quiet);
 is(victims($node), $expected, 'the same victims without the library');
 
 $node->append_conf('postgresql.conf',
