@@ -34,7 +34,6 @@ extern bool csb_prefault;
 extern void csb_install_hooks(void);
 extern const char *csb_inactive_reason(void);
 extern void csb_assign_enabled(bool newval, void *extra);
-extern void csb_assign_batch_size(int newval, void *extra);
 
 /* placement.c */
 extern void csb_place_pool(void);
@@ -47,7 +46,7 @@ extern int	csb_limit(int batch_size, StringInfo reason);
 /* sweep.c */
 extern BufferDesc *csb_find_victim(void);
 extern void csb_abandon_batch(void);
-extern void csb_update_limit(int batch_size);
+extern void csb_assign_batch_size(int newval, void *extra);
 
 /* topology.c */
 extern Topology csb_topology;

@@ -78,12 +78,6 @@ csb_assign_enabled(bool newval, void *extra)
 	csb_shared->enabled = newval;
 }
 
-void
-csb_assign_batch_size(int newval, void *extra)
-{
-	csb_update_limit(newval);
-}
-
 static void
 xact_callback(XactEvent event, void *arg)
 {

@@ -95,10 +95,10 @@ csb_abandon_batch(void)
  * Follow a change of clocksweep_batch.batch_size.  What we hold stays ours.
  */
 void
-csb_update_limit(int batch_size)
+csb_assign_batch_size(int newval, void *extra)
 {
 	if (my.slot != NULL)
-		my.slot->limit = my.limit = csb_limit(batch_size, NULL);
+		my.slot->limit = my.limit = csb_limit(newval, NULL);
 }
 
 static void

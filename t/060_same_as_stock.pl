@@ -47,9 +47,7 @@ $stock->stop;
 my $node = start_node('patched', preload => '', conf => $quiet);
 is(victims($node), $expected, 'the same victims without the library');
 
-$node->append_conf('postgresql.conf',
-	"shared_preload_libraries = 'clocksweep_batch'");
-$node->restart;
+restart_with($node, "shared_preload_libraries = 'clocksweep_batch'");
 $node->safe_psql('postgres', 'SELECT probe_set_usage(0), probe_sweep(1000)');
 
 set_and_reload($node, 'clocksweep_batch.batch_size', 1);

@@ -105,9 +105,8 @@ like(
 	'and one that comes second is refused');
 is(status($node, 'active'), 't', 'while we are active');
 
-$node->append_conf('postgresql.conf',
+my $log = restart_with($node,
 	"clocksweep_batch.batch_size = 5000\nclocksweep_batch.adaptiv = off");
-my $log = restart_preloading($node, 'clocksweep_batch');
 like($log, qr/WARNING:  5000 is outside the valid range/, 'a bad value');
 like(
 	$log,

@@ -13,9 +13,7 @@ for my $libraries (
 	'pg_stat_statements, clocksweep_batch',
 	'clocksweep_batch, pg_stat_statements')
 {
-	$node->append_conf('postgresql.conf',
-		"shared_preload_libraries = '$libraries'");
-	$node->restart;
+	restart_with($node, "shared_preload_libraries = '$libraries'");
 	$node->safe_psql(
 		'postgres', q{
 CREATE EXTENSION IF NOT EXISTS pg_stat_statements;

@@ -37,9 +37,7 @@ for my $where (sort keys %boundaries)
 {
 	my $boundary = $boundaries{$where};
 
-	$node->append_conf('postgresql.conf',
-		'test_sweep.first_tick = ' . ($boundary - 30 * $buffers));
-	$node->restart;
+	restart_with($node, 'test_sweep.first_tick = ' . ($boundary - 30 * $buffers));
 
 	writer_cleans("before $where");
 	is(status($node, "$HAND < $boundary"), 't', 'with the hand short of it');

@@ -39,15 +39,13 @@ Buffer
 choose_victim(void)
 {
 	uint32		state;
-	BufferDesc *buf;
-
 #if PG_VERSION_NUM >= 160000
 	bool		from_ring;
-
-	buf = StrategyGetBuffer(NULL, &state, &from_ring);
+	BufferDesc *buf = StrategyGetBuffer(NULL, &state, &from_ring);
 #else
-	buf = StrategyGetBuffer(NULL, &state);
+	BufferDesc *buf = StrategyGetBuffer(NULL, &state);
 #endif
+
 	UnlockBufHdr(buf, state);
 	CHECK_FOR_INTERRUPTS();
 
