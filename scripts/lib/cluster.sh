@@ -8,17 +8,25 @@ pg_config=$("${top:?}/scripts/server")
 PATH=${pg_config%/*}:$PATH
 
 cluster=$(mktemp -d /tmp/clocksweep.XXXXXX)
-postmaster=
+
+# The janitor removes the cluster when it is told to, or when its pipe closes
+# because we were killed.  In a session of its own, it never gets a Ctrl-C.
+# shellcheck disable=SC2016,SC2154 # expanded by the janitor; from common.sh
+exec {janitor}> >(exec env -C / setsid "${unprivileged[@]}" bash -c '
+	read -r
+	[[ ! -e $0/data/postmaster.pid ]] || pg_ctl stop --silent --mode=immediate --pgdata="$0/data"
+	rm -rf "$0"' "$cluster")
+janitor_pid=$!
 remove_cluster() {
-	[[ -z $postmaster ]] || { kill -QUIT "$postmaster" && wait "$postmaster"; } || true
-	rm -rf "$cluster"
+	echo >&"$janitor"
+	wait "$janitor_pid"
 }
-trap remove_cluster EXIT
+on_exit remove_cluster
+
 hand_over "$cluster"
 export PGHOST=$cluster PGPORT=5432 PGUSER=postgres PGDATABASE=postgres
 
 say "Starting a throw-away cluster in $cluster"
-# shellcheck disable=SC2154 # from common.sh
 logged "$cluster/setup.log" env -C / "${unprivileged[@]}" initdb --username=postgres \
 	--auth=trust --no-locale --encoding=UTF8 --no-sync "$cluster/data"
 cat >>"$cluster/data/postgresql.conf" <<EOF
@@ -31,15 +39,9 @@ shared_preload_libraries = 'clocksweep_batch'
 clocksweep_batch.batch_size = 64	# small machines would choose 1
 EOF
 
-# In a session of its own, so that Ctrl-C in psql does not stop it; the death
-# signal does if we are killed.
-env -C / setsid setpriv --pdeathsig QUIT "${unprivileged[@]}" \
-	postgres -D "$cluster/data" >"$cluster/server.log" 2>&1 &
-postmaster=$!
-until pg_isready --quiet; do
-	kill -0 "$postmaster" 2>/dev/null || die "the server did not start: $(cat "$cluster/server.log")"
-	sleep 0.1
-done
+env -C / "${unprivileged[@]}" pg_ctl start --silent --pgdata="$cluster/data" \
+	--log="$cluster/server.log" {janitor}>&- ||
+	die "the server did not start: $(cat "$cluster/server.log")"
 
 logged "$cluster/setup.log" pgbench --initialize --scale=10 --quiet
 psql -Xqc 'CREATE EXTENSION clocksweep_batch'

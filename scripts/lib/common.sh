@@ -1,10 +1,28 @@
 # shellcheck shell=bash
 #
-# Shared by all scripts: messages, system packages, the
+# Shared by all scripts: a clean environment, messages, system packages, the
 # cache, and running things as a user that the server accepts.
 
 set -euo pipefail
 umask 022
+
+# What users export for their own servers must not reach ours.  libpq gains
+# variables with each release, so go by the form of the name.
+for variable in "${!PG@}"; do
+	[[ $variable =~ ^(PG_.*|PGTAP_TARBALL|PGCTLTIMEOUT)$ ]] || unset "$variable"
+done
+unset PG_CONFIG PG_COLOR PG_OOM_ADJUST_FILE LD_LIBRARY_PATH
+
+# Nor may our builds inherit flags, or everyday names that mean much to PGXS.
+unset MAKEFLAGS MFLAGS MAKELEVEL GNUMAKEFLAGS MAKEFILES DESTDIR VPATH
+unset CC CFLAGS CPPFLAGS LDFLAGS LIBS COPT PROFILE
+unset DATA DOCS EXTENSION HEADERS MODULES PROGRAM SCRIPTS
+
+# These change what tools do or print.  Root's TMPDIR can be closed to the
+# server's user, and ssh passes on locales that initdb does not find here.
+unset CDPATH POSIXLY_CORRECT GREP_OPTIONS TAR_OPTIONS GZIP PERL_UNICODE PERL5OPT PYTHONHOME
+unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE TMPDIR LANGUAGE "${!LC_@}"
+export LANG=C.UTF-8
 
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 
@@ -25,21 +43,29 @@ fi
 
 export PG_MAJOR=${PG_MAJOR:-18}
 
-# Our builds must not inherit the flags of the make that called us, and our
-# clusters must not be confused with one that the user's environment names.
-unset MAKEFLAGS MFLAGS MAKELEVEL PG_CONFIG DESTDIR
-unset PGHOST PGHOSTADDR PGPORT PGUSER PGDATABASE PGSERVICE PGOPTIONS PGDATA
-
 # Prefix for commands that refuse to run as root.
 unprivileged=()
 if ((EUID == 0)); then
 	unprivileged=(setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups
-		--pdeathsig keep env HOME=/nonexistent USER=nobody LOGNAME=nobody)
+		env HOME=/nonexistent USER=nobody LOGNAME=nobody)
 fi
 
 # hand_over PATH...: let commands run with that prefix write there.
 hand_over() {
 	((EUID != 0)) || chown -R nobody: "$@"
+}
+
+# on_exit COMMAND: clean up as the script ends, undisturbed by a second Ctrl-C.
+on_exit() {
+	# shellcheck disable=SC2064 # the command is code, to be expanded later
+	trap "trap '' HUP INT TERM; $1" EXIT
+}
+
+# take_lock DESCRIPTOR NAME: wait for the lock on an open file that guards NAME.
+take_lock() {
+	flock --nonblock "$1" && return
+	say "Waiting for another run that is using $2"
+	flock --timeout 3600 "$1" || die "another run has been using $2 for an hour"
 }
 
 # as_root COMMAND...
@@ -102,7 +128,7 @@ copy_checkout() {
 # using it.  The lock stays on descriptor 9, which servers must not inherit.
 fresh_copy() {
 	exec 9>"$1.lock"
-	flock 9
+	take_lock 9 "$1"
 	rm -rf "$1"
 	copy_checkout "$1"
 }

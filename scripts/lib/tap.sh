@@ -16,7 +16,7 @@ enter_tests() {
 	tested_pgxs=${tested_pgxs%/makefiles/*}
 	hand_over "$test_dir"
 	cd "$test_dir" || exit
-	trap stop_clusters EXIT
+	on_exit stop_clusters
 }
 
 # as_tester [NAME=VALUE]... COMMAND...
