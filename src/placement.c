@@ -94,6 +94,33 @@ find_pool(void)
 #ifdef CSB_USE_LIBNUMA
 
 /*
+ * Drop the nodes that lack memory, or that a cpuset or numactl --membind bars.
+ * Returns false, with errno set, if the kernel does not tell.
+ *
+ * numa_get_membind() would do, but finds no nodes where /proc is hidden.
+ */
+static bool
+keep_usable_nodes(struct bitmask *nodes)
+{
+	struct bitmask *usable = numa_allocate_nodemask();
+	int			policy;
+	bool		known;
+
+	known = get_mempolicy(&policy, usable->maskp, usable->size + 1, NULL, 0) == 0 &&
+		(policy == MPOL_BIND ||
+		 get_mempolicy(NULL, usable->maskp, usable->size + 1, NULL, MPOL_F_MEMS_ALLOWED) == 0);
+
+	for (unsigned int node = 0; known && node < nodes->size; node++)
+	{
+		if (!numa_bitmask_isbitset(usable, node))
+			numa_bitmask_clearbit(nodes, node);
+	}
+	numa_free_nodemask(usable);
+
+	return known;
+}
+
+/*
  * Deal the descriptors out to the nodes.  Returns 0 or an errno.
  *
  * The server has initialized them, so they have their memory already.  Asking
@@ -135,11 +162,13 @@ move_descriptors(const PoolPages *pool, const struct bitmask *nodes)
 static const char *
 interleave(const PoolPages *pool)
 {
-	const struct bitmask *nodes = csb_topology.pool_nodes;
+	struct bitmask *nodes = csb_topology.pool_nodes;
 	int			move_error;
 
 	if (csb_topology.numa_problem != NULL)
 		return csb_topology.numa_problem;
+	if (!keep_usable_nodes(nodes))
+		return psprintf("get_mempolicy() failed: %m");
 	if (numa_bitmask_weight(nodes) == 0)
 		return "no node has both CPUs and memory that the server may use";
 

@@ -10,7 +10,6 @@
 #include <sched.h>
 #ifdef CSB_USE_LIBNUMA
 #include <numa.h>
-#include <numaif.h>
 #endif
 
 #include "clocksweep_batch.h"
@@ -28,19 +27,16 @@ Topology	csb_topology = {
  *
  * Going by CPUs leaves out nodes that are only memory, such as CXL expanders,
  * and assumes nothing about how nodes are numbered.
+ *
+ * These functions of libnuma's only read /sys.  Asking numa_available() first
+ * would give up in containers, which commonly deny the NUMA system calls.
  */
 static const char *
 find_nodes(const cpu_set_t *cpus, size_t size)
 {
 #ifdef CSB_USE_LIBNUMA
-	struct bitmask *nodes;
-	struct bitmask *memory;
+	struct bitmask *nodes = numa_allocate_nodemask();
 
-	/* Before 2.0.19, numa_available() overlooks a denied system call. */
-	if (numa_available() < 0 || get_mempolicy(NULL, NULL, 0, NULL, 0) < 0)
-		return "libnuma is refused by the system";
-
-	nodes = numa_allocate_nodemask();
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++)
 	{
 		int			node = CPU_ISSET_S(cpu, size, cpus) ? numa_node_of_cpu(cpu) : -1;
@@ -54,15 +50,6 @@ find_nodes(const cpu_set_t *cpus, size_t size)
 		return "libnuma finds no nodes in /sys";
 	}
 	csb_topology.numa_nodes = numa_bitmask_weight(nodes);
-
-	/* A node can lack memory, or a cpuset or numactl --membind can bar it. */
-	memory = numa_get_membind();
-	for (unsigned int node = 0; node < nodes->size; node++)
-	{
-		if (!numa_bitmask_isbitset(memory, node))
-			numa_bitmask_clearbit(nodes, node);
-	}
-	numa_free_nodemask(memory);
 	csb_topology.pool_nodes = nodes;
 
 	return NULL;

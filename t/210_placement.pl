@@ -7,7 +7,7 @@ use PostgreSQL::Test::Utils;
 use SweepTest;
 use Test::More;
 
-my $problem = libnuma_problem();
+my $problem = interleave_problem();
 my @both = qw(clocksweep_batch.numa_interleave=on clocksweep_batch.prefault=on);
 
 sub is_placed
@@ -60,7 +60,7 @@ is(status($node, 'active'), 't', 'and the server runs');
 
 SKIP:
 {
-	skip $problem, 2 if $problem;
+	skip $problem, 3 if $problem;
 	$log = restart_under(
 		$node,
 		[ @both, 'shared_buffers=20011' ],
@@ -70,6 +70,9 @@ SKIP:
 		qr/^ *\w+ could not interleave [\w ]+: mbind\(\) failed: Operation not permitted$/,
 		'a denied mbind draws one warning');
 	is(status($node, 'active'), 't', 'and the server runs');
+
+	restart_under($node, [], qw(t/lib/deny mbind KILL));
+	is(status($node, 'active'), 't', 'mbind is not called without numa_interleave');
 }
 $node->stop;
 

@@ -12,8 +12,12 @@ use Test::More;
 
 our @EXPORT = qw(
   numa_node restart_under crash sizing resident_mb policies
-  pages_by_node spread_is libnuma_problem
+  pages_by_node spread_is libnuma_problem interleave_problem hiding @DOCKER
 );
+
+# For restart_under(): deny the NUMA calls, as Docker's default profile does.
+our @DOCKER =
+  map { ('t/lib/deny', $_, 'EPERM') } qw(get_mempolicy set_mempolicy mbind);
 
 # A running node that sizes batches by itself.  Takes new_node()'s options.
 sub numa_node
@@ -132,15 +136,31 @@ sub spread_is
 		map { sprintf '%.1f%% on node %d', $percent{$_}, $_ } @nodes);
 }
 
-# What the extension must report on this machine in place of nodes, if any.
+# For restart_under(): a command under which a directory looks empty.
+sub hiding
+{
+	my ($directory) = @_;
+
+	return (
+		qw(unshare --map-current-user --keep-caps --mount sh -c),
+		'mount -t tmpfs tmpfs "$0" && exec "$@"', $directory);
+}
+
+# Why the extension cannot count this machine's nodes, if it cannot.
 sub libnuma_problem
+{
+	return 'built without libnuma' if ($ENV{LIBNUMA} // '') eq 'no';
+	return 'libnuma finds no nodes in /sys' unless -d '/sys/devices/system/node';
+	return '';
+}
+
+# Likewise why it cannot interleave.
+sub interleave_problem
 {
 	require 'syscall.ph';    ## no critic (RequireBarewordIncludes)
 
-	return 'built without libnuma' if ($ENV{LIBNUMA} // '') eq 'no';
-	return 'libnuma is refused by the system'
-	  if syscall(SYS_get_mempolicy(), 0, 0, 0, 0, 0) < 0;
-	return '';
+	return libnuma_problem()
+	  || (syscall(SYS_get_mempolicy(), 0, 0, 0, 0, 0) < 0 ? "get_mempolicy() failed: $!" : '');
 }
 
 1;

@@ -58,10 +58,14 @@ is(policies($node), 'interleave:1', 'and keeps the pool there');
 restart_under($node, [$interleave], qw(numactl --membind), '1,2');
 spread_is($node, 'blocks', [1], '--membind is obeyed');
 
-restart_under($node, [$interleave], qw(t/lib/deny get_mempolicy EPERM));
-is( sizing($node),
-	'8|1|8|automatic: 8 CPUs, assuming 1 NUMA node (libnuma is refused by the system)',
-	'one node is assumed where get_mempolicy is denied');
+restart_under($node, [$interleave], @DOCKER);
+is(sizing($node), '8|2|64|automatic: 8 CPUs on 2 NUMA nodes',
+	'nodes are counted where the NUMA calls are denied');
+
+like(
+	restart_under($node, [$interleave], qw(numactl --cpunodebind=0 --membind=1)),
+	qr/could not interleave .*: no node has both CPUs and memory/,
+	'a binding that leaves no node is blamed');
 
 # Each transaction reads 40 blocks of a table that is twice the pool.
 restart_under(
