@@ -2,12 +2,11 @@
 --
 --     psql -X -f do-i-need-it.sql [-v seconds=30] [-v maybe=RATE] [-v likely=RATE]
 --
--- Run it at the busiest time of day.  It installs and writes nothing, needs no
--- privileges, and works on a stock server, primary or standby.  See
+-- Run it at the busiest time of day.  It installs, writes and sets nothing,
+-- needs no privileges, and works on a stock server, primary or standby.  See
 -- docs/do-i-need-it.md for the two rates, which are rules of thumb.
 
 \set ON_ERROR_STOP on
-\set QUIET on
 \if :{?seconds}
 \else
     \set seconds 30
@@ -29,6 +28,10 @@ SELECT :'seconds' !~ '^[1-9][0-9]{0,3}$' AS bad_seconds,
     DO $$ BEGIN RAISE 'maybe and likely must each be a whole number from 1 to 999999999'; END $$;
 \endif
 
+-- The background writer publishes the count once a round, so take in five.
+SELECT greatest(:seconds, ceil(5 * setting::int / 1000.0)) AS duration
+FROM pg_settings WHERE name = 'bgwriter_delay' \gset
+
 -- Not blks_read: a large scan reads through a ring of buffers that it reuses
 -- without moving the hand.
 SELECT buffers_alloc AS first_count,
@@ -36,11 +39,11 @@ SELECT buffers_alloc AS first_count,
        coalesce(stats_reset::text, '') AS first_reset
 FROM pg_stat_bgwriter \gset
 
-\warn Sampling for :seconds s ...
-SET statement_timeout = 0;
-SELECT pg_sleep(:seconds), pg_stat_clear_snapshot() \gset
+-- In the client, where no statement or transaction can time out.
+\warn Sampling for :duration s ...
+\set slept `sleep :duration`
+SELECT pg_stat_clear_snapshot() \gset
 
-\x on
 SELECT current_setting('shared_buffers') AS shared_buffers,
        allocations,
        round(allocations / elapsed) AS allocations_per_second,
@@ -48,13 +51,16 @@ SELECT current_setting('shared_buffers') AS shared_buffers,
        CASE
            WHEN allocations IS NULL
                THEN 'unknown: the statistics were reset meanwhile; run this again'
+           WHEN elapsed < :duration
+               THEN 'unknown: the sample was cut short; it needs the command "sleep"'
            WHEN allocations / elapsed < :maybe
-               THEN 'no: too few evictions for the clock hand to be a bottleneck'
+               THEN 'no: too few evictions for backends to queue for the clock hand'
            WHEN allocations / elapsed < :likely
                THEN 'maybe: try a larger shared_buffers, then look for StrategyGetBuffer with perf'
            ELSE 'likely, on several sockets: try a larger shared_buffers, then confirm with perf'
-       END AS answer
+       END AS answer,
+       'not measured: searches can stall at any rate; see clocksweep_batch_clock' AS stalls
 FROM (SELECT CASE WHEN coalesce(stats_reset::text, '') = :'first_reset'
                   THEN buffers_alloc - :first_count END AS allocations,
              extract(epoch FROM clock_timestamp()) - :first_time AS elapsed
-      FROM pg_stat_bgwriter) AS sample;
+      FROM pg_stat_bgwriter) AS sample \gx

@@ -3,6 +3,7 @@ use strict;
 use warnings FATAL => 'all';
 
 use PostgreSQL::Test::Utils;
+use PsqlScript;
 use SweepTest;
 use Test::More;
 
@@ -14,67 +15,89 @@ my $node = new_node(
 $node->start;
 $node->safe_psql(
 	'postgres', q{
+CREATE EXTENSION test_sweep;
 CREATE TABLE t (id int PRIMARY KEY, pad text) WITH (fillfactor = 10);
 INSERT INTO t SELECT g, repeat('x', 900) FROM generate_series(1, 3000) g;
 CREATE ROLE guest LOGIN;
 ALTER ROLE guest SET default_transaction_read_only = on;
 });
 
-# Run the script with psql variables.  Returns its row, status and messages.
+# Run the script with psql variables, and a function in place of its sleep.
+# The session's own settings are printed before and after.
 sub ask
 {
-	my (@variables) = @_;
-	my ($status, $out, $error) = $node->psql(
-		'postgres', '',
-		on_error_stop => 0,
-		extra_params => [
-			'--username=guest', '--file=examples/do-i-need-it.sql',
-			map { "--set=$_" } 'seconds=1', @variables
-		]);
+	my ($meanwhile, @variables) = @_;
+	my $settings =
+	  q{SELECT string_agg(name || '=' || setting, ' ' ORDER BY name) FROM pg_settings};
 
-	return { $out =~ /^(\w+)\|(.*)$/gm, status => $status, error => $error };
+	return psql_sampling(
+		$node, qq{
+SELECT ($settings) AS settings_before;
+\\i examples/do-i-need-it.sql
+SELECT ($settings) AS settings_after;},
+		$meanwhile, '--username=guest', map { "--set=$_" } 'seconds=1', @variables);
 }
 
-# The same, while another session repeats a statement.
-sub ask_during
+sub published
 {
-	my ($statement, @variables) = @_;
-	my ($pgbench) = start_pgbench($node, $statement, '--time=180');
-
-	wait_for(
-		$node, q{
-SELECT count(*) = 1 FROM pg_stat_activity WHERE application_name = 'pgbench' AND query <> ''});
-	my $row = ask(@variables);
-	terminate_pgbench($node, $pgbench);
-	return $row;
+	return $node->safe_psql('postgres', 'SELECT buffers_alloc FROM pg_stat_bgwriter');
 }
 
-my $row = ask_during(
-	'SELECT count(*), pg_stat_force_next_flush() FROM t WHERE pad IS NULL');
+# Allocate so many buffers, and wait until the statistics have them.
+sub allocate
+{
+	my ($count) = @_;
+	my $before = published();
+
+	$node->safe_psql('postgres', "SELECT probe_sweep($count)");
+	wait_for($node, "SELECT buffers_alloc >= $before + $count FROM pg_stat_bgwriter");
+	return;
+}
+
+# Twice as long as asked, so that dividing by "seconds" would show.
+my $row = ask(sub { allocate(100_000); sleep 2 }, 'maybe=1');
+ok(100_000 <= $row->{allocations} && $row->{allocations} < 110_000,
+	"100,000 allocations and the catalogs' count as $row->{allocations}");
+ok( $row->{allocations} / $row->{in_all} - 1 <= $row->{allocations_per_second}
+	  && $row->{allocations_per_second} <= $row->{allocations} / $row->{slept} + 1,
+	'the rate is over the time that really passed');
+like($row->{answer}, qr/^maybe:/, 'above the first threshold, the answer is maybe');
+is($row->{settings_after}, $row->{settings_before}, 'the session keeps its settings');
+
+like(ask(sub { allocate(1000); sleep 1 }, 'maybe=1', 'likely=2')->{answer},
+	qr/^likely/, 'above the second, it is likely');
+
+$row = ask(
+	sub {
+		is( $node->safe_psql(
+				'postgres', q{
+SELECT state, xact_start FROM pg_stat_activity WHERE usename = 'guest'
+ORDER BY backend_start DESC LIMIT 1}),
+			'idle|',
+			'while it samples, no statement or transaction can time out');
+		$node->safe_psql('postgres', 'SELECT count(*) FROM t WHERE pad IS NULL;' x 10);
+		sleep 1;
+	});
 like($row->{answer}, qr/^no:/, 'large scans are no reason');
-cmp_ok(
-	$row->{allocations} * 10,
-	'<',
-	$node->safe_psql(
-		'postgres', "SELECT pg_stat_get_blocks_fetched('t'::regclass)"),
-	'as reads through a ring are not counted');
+cmp_ok($row->{allocations}, '<', 3000, 'as their 30,000 reads through a ring are not counted');
+like($row->{stalls}, qr/^not measured/, 'and stalls are not ruled out');
 
-my $lookup = "\\set id random(1, 3000)\nSELECT * FROM t WHERE id = :id;\n";
-like(ask_during($lookup, 'maybe=1')->{answer},
-	qr/^maybe:/, 'evictions above the first threshold may be one');
-like(ask_during($lookup, 'maybe=1', 'likely=2')->{answer},
-	qr/^likely/, 'and above the second are likely to');
-
-$row = ask_during("SELECT pg_stat_reset_shared('bgwriter')");
-like($row->{answer}, qr/^unknown:/, 'a reset spoils the sample');
+$row = ask(sub { $node->safe_psql('postgres', "SELECT pg_stat_reset_shared('bgwriter')") });
+like($row->{answer}, qr/^unknown: .* reset/, 'a reset spoils the sample');
 
 for my $bad ('seconds=0', 'seconds=10000', "seconds=1'; --", 'maybe=', 'likely=1e6')
 {
 	my ($name) = split /=/, $bad;
 
-	$row = ask($bad);
+	$row = ask(sub { }, $bad);
 	ok( $row->{status} != 0 && $row->{error} =~ /$name .*must .*be a whole number/,
 		"$bad is refused");
 }
+
+set_and_reload($node, 'bgwriter_delay', '10s');
+my $asked;
+$row = ask(sub { ($asked) = @_ }, 'seconds=4');
+is($asked, 50, 'the sample covers five rounds of a slow background writer');
+like($row->{answer}, qr/^unknown: .* cut short/, 'and a shorter one gives no answer');
 
 done_testing();

@@ -1,0 +1,72 @@
+# Runs psql scripts that sample across a call of "sleep", with the test in
+# charge of what happens meanwhile, and of how long that takes.
+package PsqlScript;
+
+use strict;
+use warnings FATAL => 'all';
+
+use Cwd 'abs_path';
+use Exporter 'import';
+use IPC::Run;
+use POSIX 'mkfifo';
+use PostgreSQL::Test::Utils;
+use Time::HiRes 'time';
+
+our @EXPORT = qw(run_sampling psql_sampling);
+
+my $timeout = $PostgreSQL::Test::Utils::timeout_default;
+my $bin = abs_path(PostgreSQL::Test::Utils::tempdir);
+
+mkfifo("$bin/wake", 0600) or die "could not make a pipe: $!";
+append_to_file("$bin/sleep",
+	qq{#!/bin/sh\necho "asleep for \$1" >&2\ntimeout $timeout cat '$bin/wake'\n});
+chmod 0755, "$bin/sleep";
+
+# run_sampling([COMMAND, ...], INPUT, SUB): call SUB, with the seconds asked
+# for, in place of each sleep.  Returns a hash of the "status", "output" and
+# "error", and the seconds that were "slept" and taken "in_all".
+sub run_sampling
+{
+	my ($command, $input, $meanwhile) = @_;
+	my %run = (output => '', error => '', slept => 0);
+	my $start = time;
+	local $ENV{PATH} = "$bin:$ENV{PATH}";
+
+	unlink "$bin/input";
+	append_to_file("$bin/input", $input);
+	my $harness = IPC::Run::start($command, '<', "$bin/input", '>', \$run{output},
+		'2>', \$run{error}, IPC::Run::timeout($timeout));
+
+	while ($harness->pumpable)
+	{
+		$harness->pump;
+		next unless $run{error} =~ s/^asleep for (.*)\n//m;
+
+		my ($seconds, $asleep) = ($1, time);
+		$meanwhile->($seconds);
+		$run{slept} += time - $asleep;
+		append_to_file("$bin/wake", '');
+	}
+	$harness->finish;
+	return { %run, status => $harness->full_result(0), in_all => time - $start };
+}
+
+# psql_sampling(NODE, SCRIPT, SUB, OPTION...): the same for psql.  The hash
+# also has each column that was printed, with its first value.
+sub psql_sampling
+{
+	my ($node, $script, $meanwhile, @options) = @_;
+	my $run = run_sampling(
+		[
+			$node->installed_command('psql'), '-XAqtx',
+			'--set=ON_ERROR_STOP=1', '--dbname' => $node->connstr('postgres'),
+			@options
+		],
+		$script,
+		$meanwhile);
+
+	$run->{$1} //= $2 while $run->{output} =~ /^([\w.]+)\|(.*)$/gm;
+	return $run;
+}
+
+1;
