@@ -14,7 +14,7 @@ my $dir = abs_path(PostgreSQL::Test::Utils::tempdir);
 system_or_bail('cp', '-r', 'scripts', $dir);
 unlink "$dir/scripts/server";
 append_to_file("$dir/scripts/server", "#!/bin/sh\ncommand -v pg_config\n");
-chmod 0755, "$dir/scripts/server";
+chmod(0755, "$dir/scripts/server") or die "could not change the mode: $!";
 
 # Only the size of the tables is changed, to save time.
 append_to_file("$dir/small", "pgbench() { command pgbench \"\$@\" --scale=1; }\n");

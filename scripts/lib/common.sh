@@ -46,6 +46,7 @@ export PG_MAJOR=${PG_MAJOR:-18}
 # Prefix for commands that refuse to run as root.
 unprivileged=()
 if ((EUID == 0)); then
+	# shellcheck disable=SC2034 # for the scripts that source this
 	unprivileged=(setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups
 		env HOME=/nonexistent USER=nobody LOGNAME=nobody)
 fi

@@ -20,7 +20,7 @@ my $bin = abs_path(PostgreSQL::Test::Utils::tempdir);
 mkfifo("$bin/wake", 0600) or die "could not make a pipe: $!";
 append_to_file("$bin/sleep",
 	qq{#!/bin/sh\necho "asleep for \$1" >&2\ntimeout $timeout cat '$bin/wake'\n});
-chmod 0755, "$bin/sleep";
+chmod(0755, "$bin/sleep") or die "could not change the mode: $!";
 
 # run_sampling([COMMAND, ...], INPUT, SUB): call SUB, with the seconds asked
 # for, in place of each sleep.  Returns a hash of the "status", "output" and
