@@ -7,7 +7,7 @@ use PostgreSQL::Test::Utils;
 use SweepTest;
 use Test::More;
 
-my $node = new_node('main', preload => '', conf => 'max_connections = 70');
+my $node = new_node('main', either => 1, preload => '', conf => 'max_connections = 70');
 $node->start;
 $node->safe_psql('postgres', 'CREATE EXTENSION lwlock_stress');
 

@@ -45,7 +45,7 @@ $patched->stop('immediate');
 
 # As after a security update: the same data, settings and library.
 my $stock = PostgreSQL::Test::Cluster->new('stock',
-	install_path => $ENV{STOCK_PREFIX});
+	install_path => stock_prefix());
 move_data($patched, $stock);
 $stock->start;
 

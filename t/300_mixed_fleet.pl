@@ -23,6 +23,8 @@ sub standby_of
 	return $standby;
 }
 
+need_patched_server();
+
 # The table will be larger than the pool.
 my $stock = new_node(
 	'stock',
@@ -58,7 +60,7 @@ wait_until_alone($canary);
 ticks_add_up($canary, 'after the startup process has left');
 
 my $follower =
-  standby_of($canary, 'follower', install_path => $ENV{STOCK_PREFIX});
+  standby_of($canary, 'follower', install_path => stock_prefix());
 my $before = status($canary, 'allocations');
 $canary->safe_psql('postgres', $fill);
 cmp_ok(status($canary, 'allocations'),

@@ -3,6 +3,7 @@ package SweepTest;
 
 use strict;
 use warnings FATAL => 'all';
+use feature 'state';
 
 use Exporter 'import';
 use PostgreSQL::Test::Cluster;
@@ -13,6 +14,8 @@ our @EXPORT = qw(
   new_node start_node status backend set_and_reload wait_for wait_until_alone
   ticks_add_up run_pgbench start_pgbench terminate_pgbench random_settings
   restart_with restart_warm sparse_table $HAND $SMALL_POOL
+  pg_config server_major server_is_patched stock_prefix need_patched_server
+  need_module skip_rest
 );
 
 # The hand in ticks, from the columns of clocksweep_batch_status
@@ -26,12 +29,75 @@ max_worker_processes = 0
 max_wal_senders = 0
 };
 
+# What the pg_config on PATH says to an option.
+sub pg_config
+{
+	my ($option) = @_;
+
+	return (run_command([ 'pg_config', $option ]))[0];
+}
+
+sub server_major
+{
+	return (pg_config('--version') =~ /(\d+)/)[0];
+}
+
+# Whether the server on PATH has the hook.
+sub server_is_patched
+{
+	state $patched = system('grep', '-q', 'StrategyRegisterSweep',
+		pg_config('--bindir') . '/postgres') == 0;
+
+	return $patched;
+}
+
+# End the test file, since the installed server lacks something.  "make test",
+# which sets STOCK_PREFIX, provides everything, so there that is a failure.
+sub skip_rest
+{
+	my ($reason) = @_;
+
+	die $reason if $ENV{STOCK_PREFIX};
+	plan skip_all => $reason unless Test::More->builder->current_test;
+	Test::More->builder->skip("the rest $reason");
+	done_testing();
+	exit;
+}
+
+sub need_patched_server
+{
+	skip_rest('needs a patched server') unless server_is_patched();
+	return;
+}
+
+# Require a library of t/modules/ or contrib.
+sub need_module
+{
+	my ($name) = @_;
+
+	skip_rest("needs $name installed, from "
+		  . (-d "t/modules/$name" ? "t/modules/$name" : 'contrib'))
+	  unless -e pg_config('--pkglibdir') . "/$name.so";
+	return;
+}
+
+# The install_path of a stock server: undefined if that is the one on PATH.
+sub stock_prefix
+{
+	skip_rest('needs a stock server beside the patched one')
+	  if server_is_patched() && !$ENV{STOCK_PREFIX};
+	return $ENV{STOCK_PREFIX};
+}
+
 # new_node(NAME, OPTION => VALUE, ...): a cluster that is not started yet.
 #
-#   stock   => 1         use the server without the hook patch
+#   stock   => 1         use a server without the hook patch
+#   either  => 1         use the server on PATH, with or without it
 #   preload => 'a,b'     instead of just clocksweep_batch
 #   conf    => '...'     further settings
 #   init    => [ ... ]   arguments for init()
+#
+# If there is no such server, or no such library, the test file ends here.
 #
 # The default pool is a prime number of buffers, so that batches straddle its
 # end, and large enough that batches of 64 are not capped.
@@ -39,8 +105,11 @@ sub new_node
 {
 	my ($name, %options) = @_;
 	my $preload = $options{preload} // 'clocksweep_batch';
+
+	need_patched_server() unless $options{stock} || $options{either};
+	need_module($_) for grep { $_ ne 'clocksweep_batch' } $preload =~ /\w+/g;
 	my $node = PostgreSQL::Test::Cluster->new($name,
-		$options{stock} ? (install_path => $ENV{STOCK_PREFIX}) : ());
+		install_path => $options{stock} ? stock_prefix() : undef);
 
 	$node->init(@{ $options{init} // [] });
 	$node->append_conf(
@@ -62,6 +131,7 @@ sub start_node
 	my (@arguments) = @_;
 	my $node = new_node(@arguments);
 
+	need_module('test_sweep');
 	$node->start;
 	$node->safe_psql(
 		'postgres', q{
