@@ -30,9 +30,7 @@ max_wal_senders = @{[ $options{streaming} ? 3 : 0 ]}
 wal_level = @{[ $options{streaming} ? 'logical' : 'minimal' ]}
 autovacuum_max_workers = 3
 clocksweep_batch.batch_size = 16
-} . (check_pg_config('#define PG_MAJORVERSION_NUM 15')
-			? ''
-			: "autovacuum_worker_slots = 3\n")
+} . (server_major() >= 18 ? "autovacuum_worker_slots = 3\n" : '')
 		  . ($options{conf} // ''));
 }
 
