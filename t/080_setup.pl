@@ -1,47 +1,117 @@
-# Set-up that cannot go on says why, and leaves nothing that looks finished.
+# The scripts that fetch and build a server: set-up that cannot go on says why,
+# and leaves nothing that looks finished.
 use strict;
 use warnings FATAL => 'all';
 
 use Cwd 'abs_path';
+use Digest::SHA 'sha256_hex';
+use File::Path 'make_path';
 use PostgreSQL::Test::Utils;
+use SweepTest;
 use Test::More;
 
-my $dir = abs_path(PostgreSQL::Test::Utils::tempdir);
-local $ENV{CLOCKSWEEP_CACHE} = "$dir/cache";
-local $ENV{MAKEFLAGS} = '';
+skip_rest('needs the packages that "make test" installs')
+  unless $ENV{STOCK_PREFIX};
 
-system_or_bail('rsync', '-r', '--exclude=*.o', 'Makefile', 'src', 'patches',
-	"$dir/a checkout/");
-command_fails_like(
-	[ 'make', '-C', "$dir/a checkout", "PG_CONFIG=$ENV{STOCK_PREFIX}/bin/pg_config" ],
-	qr{\AThe server headers .* lack the buffer sweep hook\.\n.*\n  patch -p1 < '\Q$dir\E/a checkout/patches/\d+/0001-.*\.patch'\n.*\nmake.*\n\z},
-	'unpatched headers stop the build with one message');
+my $dir = abs_path(PostgreSQL::Test::Utils::tempdir);
+my $scripts = "$dir/a checkout/scripts";
+local $ENV{CLOCKSWEEP_CACHE} = "$dir/cache";
+local $ENV{PG_MAJOR} = 18;
+delete local @ENV{qw(PG_TARBALL PGTAP_TARBALL)};
+
+# A copy of the scripts in which a tiny tarball has every pinned checksum, and
+# the makers' sites are out of reach.
+make_path($scripts, "$dir/source", "$dir/bin");
+append_to_file("$dir/source/file", "one\ntwo\nthree\n");
+system_or_bail('tar', '-C', $dir, '-cf', "$dir/tiny.tar", 'source');
+system_or_bail('cp', '-r', 'scripts/lib', $scripts);
+system_or_bail('sed', '-Ei',
+	's/[0-9a-f]{64}/' . sha256_hex(slurp_file("$dir/tiny.tar")) . '/',
+	"$scripts/lib/fetch");
+symlink '/bin/false', "$dir/bin/curl" or die "could not create link: $!";
+local $ENV{PATH} = "$dir/bin:$ENV{PATH}";
+
+{
+	local $ENV{PG_MAJOR} = 14;
+
+	command_fails_like(
+		['scripts/server'],
+		qr/PG_MAJOR must be 15, 16, 17 or 18, not "14"/,
+		'another major version is refused');
+}
 
 {
 	local $ENV{PG_TARBALL} = "$dir/my download.tar.bz2";
 
-	command_fails_like([ 'scripts/lib/fetch', 'postgresql' ],
+	command_fails_like([ "$scripts/lib/fetch", 'postgresql' ],
 		qr/cannot read "\Q$ENV{PG_TARBALL}\E"/, 'a missing tarball is named');
 	append_to_file($ENV{PG_TARBALL}, 'cut short');
 	command_fails_like(
-		[ 'scripts/lib/fetch', 'postgresql' ],
+		[ "$scripts/lib/fetch", 'postgresql' ],
 		qr/wrong checksum for "\Q$ENV{PG_TARBALL}\E"/,
 		'so is one with a bad checksum');
 }
 
 {
-	local $ENV{PG_TARBALL} = 'postgresql.tarball';
-	local $ENV{PGTAP_TARBALL} = 'pgtap.tarball';
-	my ($patch) = glob "patches/$ENV{PG_MAJOR}/*.patch";
+	local @ENV{qw(PG_TARBALL PGTAP_TARBALL)} = ("$dir/tiny.tar") x 2;
 
 	append_to_file("$dir/stale.patch",
-		slurp_file($patch) =~ s/^ #include "postgres.h"/ #include "other.h"/mr);
+		"--- a/file\n+++ b/file\n@@ -1,3 +1,3 @@\n other\n-two\n+2\n three\n");
 	command_fails_like(
-		[ 'scripts/lib/build-postgres', "$dir/stale.patch" ],
+		[ "$scripts/lib/build-postgres", "$dir/stale.patch" ],
 		qr/patch "\Q$dir\E\/stale.patch" does not apply/,
 		'and a patch that would need fuzz');
 	is(join(' ', map { -e "$_/finished" ? 'finished' : 'unfinished' } glob "$dir/cache/servers/*/"),
 		'unfinished', 'whose build does not count as finished');
+}
+
+# Only the line numbers and the context may differ between major versions.
+my %changes;
+for my $major (map { m{/(\d+)$} } glob 'patches/*')
+{
+	my $patch = slurp_file((glob "patches/$major/*.patch")[0]);
+
+	$changes{$major} = join '', $patch =~ /^([-+].*\n)/gm;
+}
+is($changes{$_}, $changes{18}, "the patch for $_ makes the changes of 18's")
+  for 15 .. 17;
+
+SKIP:
+{
+	skip 'this system has no apt', 3 unless -x '/usr/lib/apt/apt-helper';
+
+	# Debian's cloud images name their mirrors in a file.
+	my ($version) = slurp_file('scripts/lib/fetch') =~ /^pgtap.* version=(\S+)/m;
+	my $mirror = "$dir/mirror";
+	my $packages = "Package: postgresql-18\nVersion: 18.0-1\nArchitecture: amd64\n";
+
+	make_path("$mirror/dists/suite/main/binary-amd64",
+		"$mirror/pool/main/p/pgtap", "$dir/apt/lists/partial", "$dir/apt/apt.conf.d");
+	system_or_bail('cp', "$dir/tiny.tar",
+		"$mirror/pool/main/p/pgtap/pgtap_$version.orig.tar.gz");
+	append_to_file("$mirror/dists/suite/main/binary-amd64/Packages", $packages);
+	append_to_file("$mirror/dists/suite/Release",
+			"Label: Debian\nCodename: suite\nComponents: main\nSHA256:\n "
+		  . join(' ', sha256_hex($packages), length $packages, "main/binary-amd64/Packages\n"));
+	append_to_file("$dir/mirrors", "# nearest first\ncopy:$mirror\tpriority:1\n");
+	append_to_file("$dir/apt/sources.list",
+		"deb [trusted=yes] mirror+file:$dir/mirrors suite main\n");
+	append_to_file("$dir/apt.conf",
+		join '', qq{APT::Architecture "amd64"; Dir::State::status "/dev/null";\n},
+		map { qq{Dir::$_ "$dir/apt";\n} } qw(Etc State Cache));
+	local $ENV{APT_CONFIG} = "$dir/apt.conf";
+	system_or_bail('apt-get', 'update');
+
+	is((run_command([ "$scripts/lib/fetch", 'pgtap' ]))[0],
+		"$dir/cache/downloads/pgtap-$version.tar.gz",
+		'mirror+file: serves as the fallback for downloads');
+
+	my @call = ('bash', '-c', '. scripts/lib/debian-root.sh; codename=suite; $0');
+	is((run_command([ @call, 'server_versions' ]))[0],
+		'18.0-1', 'and offers servers to rebuild');
+	is( (run_command([ @call, 'apt_sources' ]))[0],
+		"deb copy:$mirror suite main\ndeb-src copy:$mirror suite main",
+		'in a root that goes to the mirror itself');
 }
 
 done_testing();

@@ -3,24 +3,36 @@
 # A throw-away Debian system, for scripts that build or install packages and
 # must leave this machine's own PostgreSQL alone.  Source it after common.sh.
 
-# apt_sources: this machine's Debian repositories, for binaries and sources.
-apt_sources() {
+# repositories: this machine's Debian repositories, as lines of URI and suite.
+repositories() {
 	# shellcheck disable=SC2016 # apt expands these
 	apt-get indextargets --format '$(LABEL) $(REPO_URI) $(CODENAME)' 'Component: main' |
-		sed -En "s/^Debian(-Security)? (http\S+ $codename\S*)$/deb \2 main\ndeb-src \2 main/p" |
+		sed -En "s,^Debian(-Security)? ((http|mirror)\S+)/ ($codename\S*)$,\2 \4,p" |
 		sort -u
+}
+
+# apt_sources: the same as a sources.list, for binaries and sources.  Another
+# root cannot see this one's lists of mirrors, so it gets the first of each.
+apt_sources() {
+	local uri suite
+
+	repositories | while read -r uri suite; do
+		[[ $uri != mirror+file:* ]] ||
+			uri=$(awk '/^[a-z]/ { print $1; exit }' "${uri#mirror+file:}")
+		printf '%s %s %s main\n' deb "$uri" "$suite" deb-src "$uri" "$suite"
+	done
 }
 
 # server_versions: the versions of postgresql-PG_MAJOR in them, oldest first.
 server_versions() {
 	apt-cache madison "postgresql-$PG_MAJOR" |
-		grep -Ff <(apt_sources | awk '{ sub("/$", "", $2); print $2, $3 "/main" }') |
+		grep -Ff <(repositories | sed 's,$,/main,') |
 		awk '{ print $3 }' | sort -uV
 }
 
 # check_host: call this before any of the other functions.
 check_host() {
-	[[ -d $top/patches/$PG_MAJOR ]] || die "PG_MAJOR must be 18 or 15, not \"$PG_MAJOR\""
+	[[ -d $top/patches/$PG_MAJOR ]] || die "PG_MAJOR must be 15, 16, 17 or 18, not \"$PG_MAJOR\""
 	grep -qsx ID=debian /etc/os-release || die "packages can be built only on Debian"
 	codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
 	[[ -n $(apt_sources) ]] || as_root apt-get update -qq >&2
@@ -41,7 +53,7 @@ create_root() {
 	root=$work/root
 	log=$cache/roots/${0##*/}.log
 	: >"$log"
-	trap remove_root EXIT
+	on_exit remove_root
 
 	say "Creating a Debian $codename system in $root; the log is $log"
 	apt_sources >"$work/sources.list"
