@@ -4,6 +4,8 @@ CREATE EXTENSION clocksweep_batch;
 
 SELECT * FROM clocksweep_batch_status \gdesc
 SELECT * FROM clocksweep_batch_backends \gdesc
+SELECT * FROM clocksweep_batch_clock \gdesc
+SELECT * FROM clocksweep_batch_advice \gdesc
 
 SELECT active, inactive_reason,
        cpus >= numa_nodes AND numa_nodes >= 1 AS sane_topology,

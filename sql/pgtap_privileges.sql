@@ -1,11 +1,12 @@
 \i sql/pgtap_setup.psql
-SELECT plan(14);
+SELECT plan(22);
+SET LOCAL client_min_messages = warning;	-- the advisor may be off
 
 CREATE ROLE regress_clocksweep_user;
 CREATE ROLE regress_clocksweep_monitor IN ROLE pg_monitor;
 CREATE TEMP TABLE readers AS
 SELECT 'SELECT * FROM clocksweep_batch_' || name AS query
-FROM unnest('{status,status(),backends,backends()}'::text[]) name;
+FROM unnest('{status,status(),backends,backends(),clock,clock(),advice,advice()}'::text[]) name;
 GRANT SELECT ON readers TO PUBLIC;
 
 SET ROLE regress_clocksweep_user;

@@ -1,26 +1,32 @@
 \i sql/pgtap_setup.psql
-SELECT plan(12);
+SELECT plan(15);
 
 SELECT functions_are('public', ARRAY[
+    'clocksweep_batch_advice', 'clocksweep_batch_clock',
     'clocksweep_batch_backends', 'clocksweep_batch_reset', 'clocksweep_batch_size',
     'clocksweep_batch_size_for', 'clocksweep_batch_status']);
-SELECT views_are('public', ARRAY['clocksweep_batch_backends', 'clocksweep_batch_status']);
+SELECT views_are('public', ARRAY[
+    'clocksweep_batch_advice', 'clocksweep_batch_backends', 'clocksweep_batch_clock',
+    'clocksweep_batch_status']);
 SELECT tables_are('public', '{}'::name[], 'Nothing is stored but catalog entries');
 
 SELECT function_returns('clocksweep_batch_size', 'integer');
 SELECT function_returns('clocksweep_batch_size_for', 'integer');
 SELECT function_returns('clocksweep_batch_backends', 'setof record');
 SELECT function_returns('clocksweep_batch_status', 'record');
+SELECT function_returns('clocksweep_batch_clock', 'record');
+SELECT function_returns('clocksweep_batch_advice', 'setof record');
 SELECT function_returns('clocksweep_batch_reset', 'void');
 SELECT volatility_is('clocksweep_batch_size_for', 'immutable');
 
 SELECT results_eq(
     'SELECT count(*)::int FROM clocksweep_batch_status', ARRAY[1],
     'The status is one row');
+SELECT is(count(*)::int, 1, 'So is the clock') FROM clocksweep_batch_clock;
 SELECT ok(extrelocatable, 'The extension is relocatable')
 FROM pg_extension WHERE extname = 'clocksweep_batch';
 
-SELECT is(count(obj_description(objid, classid::regclass::name))::int, 7,
+SELECT is(count(obj_description(objid, classid::regclass::name))::int, 11,
           'Every function and view has a comment')
 FROM pg_depend JOIN pg_extension e ON refobjid = e.oid
 WHERE extname = 'clocksweep_batch' AND deptype = 'e';

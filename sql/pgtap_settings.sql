@@ -6,6 +6,8 @@ SELECT bag_eq(
       FROM pg_settings WHERE name LIKE 'clocksweep\_batch.%'$$,
     $$VALUES ('enabled', 'on', 'sighup', NULL, NULL),
              ('batch_size', '0', 'superuser', '0', '1024'),
+             ('max_sweep_ticks', '4096', 'superuser', '0', '2147483647'),
+             ('advisor', 'off', 'postmaster', NULL, NULL),
              ('abandon_at_xact_end', 'on', 'superuser', NULL, NULL),
              ('adaptive', 'on', 'superuser', NULL, NULL),
              ('numa_interleave', 'off', 'postmaster', NULL, NULL),

@@ -10,6 +10,8 @@
  */
 #include "postgres.h"
 
+#include <limits.h>
+
 #include "clocksweep_batch.h"
 #include "compat.h"
 #include "fmgr.h"
@@ -17,12 +19,14 @@
 #include "range.h"
 #include "utils/guc.h"
 
-CSB_MODULE_MAGIC("clocksweep_batch", "1.0");
+CSB_MODULE_MAGIC("clocksweep_batch", "1.1");
 
 bool		csb_enabled = true;
 int			csb_batch_size = 0;
+int			csb_max_sweep_ticks = 4096;
 bool		csb_abandon_at_xact_end = true;
 bool		csb_adaptive = true;
+bool		csb_advisor = false;
 bool		csb_numa_interleave = false;
 bool		csb_prefault = false;
 
@@ -49,6 +53,15 @@ _PG_init(void)
 							0,
 							NULL, csb_assign_batch_size, NULL);
 
+	DefineCustomIntVariable("clocksweep_batch.max_sweep_ticks",
+							"Sets the most unpinned buffers that one search for a victim looks at.",
+							"0 means no bound, as in the server's own sweep.",
+							&csb_max_sweep_ticks,
+							4096, 0, INT_MAX,
+							PGC_SUSET,
+							0,
+							NULL, NULL, NULL);
+
 	DefineCustomBoolVariable("clocksweep_batch.abandon_at_xact_end",
 							 "Gives up the rest of a batch when a transaction ends.",
 							 NULL,
@@ -74,6 +87,15 @@ _PG_init(void)
 	 */
 	if (!process_shared_preload_libraries_in_progress)
 		return;
+
+	DefineCustomBoolVariable("clocksweep_batch.advisor",
+							 "Runs a worker that estimates what a larger buffer pool would save.",
+							 "It takes one of \"max_worker_processes\".",
+							 &csb_advisor,
+							 false,
+							 PGC_POSTMASTER,
+							 0,
+							 NULL, NULL, NULL);
 
 	DefineCustomBoolVariable("clocksweep_batch.numa_interleave",
 							 "Spreads the buffer pool over the NUMA nodes that the server runs on.",

@@ -1,7 +1,8 @@
 /*-------------------------------------------------------------------------
  *
  * clocksweep_batch.h
- *	  What the files of the library know of each other, but for shared memory.
+ *	  What the files of the library know of each other, but for shared memory
+ *	  and the advisor.
  *
  *-------------------------------------------------------------------------
  */
@@ -25,15 +26,25 @@ typedef struct Topology
 /* clocksweep_batch.c: the settings */
 extern bool csb_enabled;
 extern int	csb_batch_size;
+extern int	csb_max_sweep_ticks;
 extern bool csb_abandon_at_xact_end;
 extern bool csb_adaptive;
+extern bool csb_advisor;
 extern bool csb_numa_interleave;
 extern bool csb_prefault;
 
-/* hooks.c */
-extern void csb_install_hooks(void);
-extern const char *csb_inactive_reason(void);
+/* hands.c */
+extern int	csb_report_progress(int buf_id, uint32 *complete_passes,
+								uint32 *num_buf_alloc);
 extern void csb_assign_enabled(bool newval, void *extra);
+extern uint64 csb_our_hand(void);
+extern uint64 csb_servers_hand(void);
+
+/* hooks.c */
+extern bool csb_preloaded;
+extern void csb_install_hooks(void);
+extern bool csb_server_patched(void);
+extern const char *csb_inactive_reason(void);
 
 /* placement.c */
 extern void csb_place_pool(void);

@@ -22,17 +22,18 @@
 #endif
 
 #if PG_VERSION_NUM >= 180000
-
 #define CSB_MODULE_MAGIC(modname, modversion) \
 	PG_MODULE_MAGIC_EXT(.name = modname, .version = modversion)
-
 #else
-
 #define CSB_MODULE_MAGIC(modname, modversion) PG_MODULE_MAGIC
+#endif
+
+#if PG_VERSION_NUM < 170000
 #define MyProcNumber (MyProc->pgprocno)
+#endif
 
+#if PG_VERSION_NUM < 160000
 extern PGDLLEXPORT void _PG_init(void);
-
 #endif
 
 #endif							/* CSB_COMPAT_H */

@@ -9,15 +9,27 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
+#include "advisor.h"
 #include "clocksweep_batch.h"
 #include "funcapi.h"
 #include "postmaster/bgworker.h"
 #include "shared.h"
 #include "utils/builtins.h"
+#include "utils/numeric.h"
 #include "utils/timestamp.h"
 
-#define BACKENDS_COLS	(9 + NUM_COUNTERS)
-#define STATUS_COLS		(13 + NUM_COUNTERS)
+#define COUNTER_COLS	(COUNT_ALL_PINNED_SCANS + 1)
+#define BACKENDS_COLS	(9 + COUNTER_COLS)
+#define STATUS_COLS		(13 + COUNTER_COLS)
+#define CLOCK_COLS		6
+#define ADVICE_COLS		7
+
+/* Advice needs so many samples, and to have followed so much of the hands' travel. */
+#define LEAST_SAMPLES	1000
+#define LEAST_COVERAGE	0.5
+#define GOOD_COVERAGE	0.9
 
 /* An output row, filled from left to right */
 typedef struct Row
@@ -31,6 +43,8 @@ PG_FUNCTION_INFO_V1(clocksweep_batch_size);
 PG_FUNCTION_INFO_V1(clocksweep_batch_size_for);
 PG_FUNCTION_INFO_V1(clocksweep_batch_backends);
 PG_FUNCTION_INFO_V1(clocksweep_batch_status);
+PG_FUNCTION_INFO_V1(clocksweep_batch_clock);
+PG_FUNCTION_INFO_V1(clocksweep_batch_advice);
 PG_FUNCTION_INFO_V1(clocksweep_batch_reset);
 
 static void
@@ -54,9 +68,15 @@ put_text(Row *row, const char *value)
 }
 
 static void
+put_percent_if(Row *row, bool known, double share)
+{
+	put_if(row, known, NumericGetDatum(int64_div_fast_to_numeric((int64) rint(1000 * share), 1)));
+}
+
+static void
 put_counters(Row *row, const uint64 *counters)
 {
-	for (int c = 0; c < NUM_COUNTERS; c++)
+	for (int c = 0; c < COUNTER_COLS; c++)
 		put(row, Int64GetDatum(counters[c]));
 }
 
@@ -242,17 +262,136 @@ clocksweep_batch_status(PG_FUNCTION_ARGS)
 }
 
 /*
+ * One row about whichever sweep is in use, on any server.
+ */
+Datum
+clocksweep_batch_clock(PG_FUNCTION_ARGS)
+{
+	bool		batched = csb_inactive_reason() == NULL;
+	uint64		bounded_sweeps = 0;
+	TupleDesc	tupdesc;
+	Row			row = {0};
+
+	get_call_result_type(fcinfo, NULL, &tupdesc);
+	check_columns(tupdesc, CLOCK_COLS);
+
+	put_text(&row, batched ? "batched" : "server");
+	put(&row, BoolGetDatum(csb_server_patched()));
+	put(&row, Int32GetDatum(NBuffers));
+	put(&row, Int64GetDatum(csb_servers_hand() + csb_our_hand()));
+
+	if (batched)
+		put(&row, Int64GetDatum(pg_atomic_read_u64(&csb_shared->longest_sweep)));
+	else
+	{
+		Tally		tally = {0};
+		bool		running;
+
+		csb_read_tally(&tally, &running);
+		put_if(&row, running, Int64GetDatum(tally.longest_sweep));
+	}
+
+	if (csb_shared != NULL)
+	{
+		SweepSnapshot *snapshot = csb_take_snapshot();
+
+		for (int i = 0; i < csb_num_slots(); i++)
+			bounded_sweeps += snapshot->slots[i].by_all[COUNT_BOUNDED_SWEEPS];
+	}
+	put_if(&row, csb_shared != NULL, Int64GetDatum(bounded_sweeps));
+
+	PG_RETURN_DATUM(HeapTupleGetDatum(heap_form_tuple(tupdesc, row.values, row.nulls)));
+}
+
+static void
+explain_no_advice(void)
+{
+	if (!csb_advisor)
+		ereport(NOTICE,
+				(errmsg("clocksweep_batch has no advice: the advisor is off"),
+				 csb_preloaded ?
+				 errhint("Turn \"clocksweep_batch.advisor\" on, and restart the server.") :
+				 errhint("Add clocksweep_batch to \"shared_preload_libraries\", turn \"clocksweep_batch.advisor\" on, and restart the server.")));
+	else if (!IsUnderPostmaster)
+		ereport(NOTICE,
+				(errmsg("clocksweep_batch has no advice: the advisor cannot run in single-user mode")));
+	else
+		ereport(NOTICE,
+				(errmsg("clocksweep_batch has no advice: the advisor's worker has not started"),
+				 errhint("It needs a free slot in \"max_worker_processes\".  See the server log.")));
+}
+
+/*
+ * A row for each larger pool.
+ */
+Datum
+clocksweep_batch_advice(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *rsinfo = (ReturnSetInfo *) fcinfo->resultinfo;
+	double		pages_per_sample = (double) NBuffers / SAMPLE_SIZE;
+	double		coverage = 1;
+	uint64		sampled = 0;
+	uint64		avoidable = 0;
+	Tally		tally;
+	bool		running;
+
+	InitMaterializedSRF(fcinfo, 0);
+	check_columns(rsinfo->setDesc, ADVICE_COLS);
+	if (!csb_read_tally(&tally, &running))
+	{
+		explain_no_advice();
+		return (Datum) 0;
+	}
+
+	for (int i = 0; i <= NUM_FACTORS; i++)
+		sampled += tally.misses[i];
+	if (tally.ticks_missed > 0)
+		coverage = (double) tally.ticks_followed / (tally.ticks_followed + tally.ticks_missed);
+
+	if (!running)
+		ereport(NOTICE,
+				(errmsg("clocksweep_batch's advice is not current: the advisor's worker is not running")));
+	if (coverage < GOOD_COVERAGE)
+		ereport(NOTICE,
+				(errmsg("clocksweep_batch's advice is unreliable: the advisor missed %.0f%% of the clock hand's travel",
+						100 * (1 - coverage)),
+				 errhint("Call clocksweep_batch_reset() under steady load, and look again later.")));
+
+	for (int i = 0; i < NUM_FACTORS; i++)
+	{
+		Row			row = {0};
+
+		avoidable += tally.misses[i];
+		put(&row, DirectFunctionCall1(float8_numeric, Float8GetDatum(csb_size_factors[i])));
+		put(&row, Int64GetDatum((int64) (csb_size_factors[i] * NBuffers) * BLCKSZ));
+		put(&row, Int64GetDatum((int64) (sampled * pages_per_sample)));
+		put(&row, Int64GetDatum((int64) (avoidable * pages_per_sample)));
+		put_percent_if(&row, sampled >= LEAST_SAMPLES && coverage >= LEAST_COVERAGE,
+					   (double) avoidable / Max(sampled, 1));
+		put(&row, Int64GetDatum(sampled));
+		put_percent_if(&row, true, coverage);
+
+		Assert(row.filled == ADVICE_COLS);
+		tuplestore_putvalues(rsinfo->setResult, rsinfo->setDesc, row.values, row.nulls);
+	}
+
+	return (Datum) 0;
+}
+
+/*
  * Zero the counters.
  */
 Datum
 clocksweep_batch_reset(PG_FUNCTION_ARGS)
 {
-	if (csb_shared == NULL)
+	if (!csb_preloaded)
 		ereport(ERROR,
 				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				 errmsg("clocksweep_batch has no counters to reset: %s",
 						csb_inactive_reason())));
 
-	csb_reset_counters();
+	if (csb_shared != NULL)
+		csb_reset_counters();
+	csb_reset_tally();
 	PG_RETURN_VOID();
 }

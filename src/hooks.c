@@ -10,73 +10,31 @@
 #include <dlfcn.h>
 
 #include "access/xact.h"
+#include "advisor.h"
 #include "clocksweep_batch.h"
-#include "miscadmin.h"
+#include "hook_api.h"
 #include "shared.h"
-#include "storage/buf_internals.h"
 #include "storage/ipc.h"
 #include "utils/memutils.h"
 
-typedef const char *(*RegisterSweepFunction) (int api_version,
-											  const BufferSweepRoutine *routine);
+bool		csb_preloaded = false;
 
-static int	report_progress(int buf_id, uint32 *complete_passes,
-							uint32 *num_buf_alloc);
-
-/* "enabled" points into shared memory, so it is set when that is created */
-static BufferSweepRoutine sweep_routine = {
+/* "enabled" is pointed into shared memory if and when that is created. */
+static const bool never = false;
+static SweepRoutine sweep_routine = {
 	.name = "clocksweep_batch",
+	.enabled = &never,
 	.find_victim = csb_find_victim,
-	.report_progress = report_progress,
+	.report_progress = csb_report_progress,
 };
 
 /* Why our sweep is not registered, or NULL if it is */
 static const char *refusal = "the library was not loaded via \"shared_preload_libraries\"";
 
+/* A library that is loaded after us can fail to pass either hook on. */
+static bool shmem_requested = false;
 static shmem_request_hook_type prev_shmem_request_hook;
 static shmem_startup_hook_type prev_shmem_startup_hook;
-
-/*
- * Tell the background writer where the hand is and how much was allocated.
- * The arguments hold the figures of the server's own sweep.
- *
- * There are two hands, and the writer must never see a step back when we
- * switch between them.  So we add up the passes of both, and one more for each
- * switch, which outweighs any difference in position.  The server expects the
- * count to wrap around.
- */
-static int
-report_progress(int buf_id, uint32 *complete_passes, uint32 *num_buf_alloc)
-{
-	uint32		switches = pg_atomic_read_u32(&csb_shared->switches);
-	uint64		hand = pg_atomic_read_u64(&csb_shared->hand);
-
-	if (complete_passes)
-		*complete_passes += (uint32) (hand / NBuffers) + switches;
-	if (num_buf_alloc)
-		*num_buf_alloc += csb_take_allocations(PG_UINT32_MAX - *num_buf_alloc);
-
-	/* Not "enabled", which could be out of step with the count that we read */
-	return switches % 2 == 1 ? (int) (hand % NBuffers) : buf_id;
-}
-
-/*
- * Switch between the sweeps.
- *
- * Backends notice a reload only between statements, but must not go on with
- * different hands meanwhile.  So it is the postmaster's value that counts (or
- * that of a single-user backend).  Being the only writer, it needs no lock.
- */
-void
-csb_assign_enabled(bool newval, void *extra)
-{
-	if (IsUnderPostmaster || csb_shared == NULL || csb_shared->enabled == newval)
-		return;
-
-	pg_atomic_write_u32(&csb_shared->switches,
-						pg_atomic_read_u32(&csb_shared->switches) + 1);
-	csb_shared->enabled = newval;
-}
 
 static void
 xact_callback(XactEvent event, void *arg)
@@ -104,7 +62,11 @@ shmem_request(void)
 	if (prev_shmem_request_hook)
 		prev_shmem_request_hook();
 
-	csb_request_shared();
+	if (refusal == NULL)
+		csb_request_shared();
+	if (csb_advisor)
+		csb_request_advisor_shared();
+	shmem_requested = true;
 }
 
 /* Runs again after a crash, with fresh shared memory. */
@@ -113,7 +75,9 @@ shmem_startup(void)
 {
 	csb_place_pool();
 
-	if (refusal == NULL)
+	if (shmem_requested && csb_advisor)
+		csb_create_advisor_shared();
+	if (shmem_requested && refusal == NULL)
 	{
 		csb_create_shared();
 		csb_assign_enabled(csb_enabled, NULL);
@@ -124,41 +88,53 @@ shmem_startup(void)
 		prev_shmem_startup_hook();
 }
 
+/* With a plain reference, a stock server would fail to load us. */
+static RegisterSweepFunction
+find_hook(void)
+{
+	return (RegisterSweepFunction) dlsym(RTLD_DEFAULT, "StrategyRegisterSweep");
+}
+
+bool
+csb_server_patched(void)
+{
+	return find_hook() != NULL;
+}
+
 /*
- * Register our sweep, or warn and leave the server to its own.
+ * Start what needs no patch, and register our sweep if the server lets us.
  */
 void
 csb_install_hooks(void)
 {
-	RegisterSweepFunction register_sweep;
-
-	/* Placing the pool needs no patch, so it does not depend on the rest. */
+	csb_preloaded = true;
+	prev_shmem_request_hook = shmem_request_hook;
+	shmem_request_hook = shmem_request;
 	prev_shmem_startup_hook = shmem_startup_hook;
 	shmem_startup_hook = shmem_startup;
+	if (csb_advisor)
+		csb_register_advisor();
 
-	/* With a plain reference, a stock server would fail to load us. */
-	register_sweep = (RegisterSweepFunction) dlsym(RTLD_DEFAULT, "StrategyRegisterSweep");
-	if (register_sweep == NULL)
-		refusal = "the server was built without the buffer sweep hook patch";
+	if (csb_server_patched())
+		refusal = find_hook() (SWEEP_API_VERSION, &sweep_routine);
 	else
-		refusal = register_sweep(BUFFER_SWEEP_API_VERSION, &sweep_routine);
+		refusal = "the server was built without the buffer sweep hook patch";
 
-	if (refusal != NULL)
+	if (refusal == NULL)
 	{
-		ereport(WARNING,
-				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				 errmsg("clocksweep_batch is inactive: %s", refusal),
-				 errdetail("Buffers are evicted as they would be without the library.")));
-
-		/* It may be in PostmasterContext, which child processes delete. */
-		refusal = MemoryContextStrdup(TopMemoryContext, refusal);
+		RegisterXactCallback(xact_callback, NULL);
 		return;
 	}
 
-	prev_shmem_request_hook = shmem_request_hook;
-	shmem_request_hook = shmem_request;
+	if (csb_enabled)
+		ereport(WARNING,
+				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				 errmsg("clocksweep_batch is inactive: %s", refusal),
+				 errdetail("Buffers are evicted as they would be without the library."),
+				 errhint("If you only want to observe the server's own sweep, turn \"clocksweep_batch.enabled\" off.")));
 
-	RegisterXactCallback(xact_callback, NULL);
+	/* It may be in PostmasterContext, which child processes delete. */
+	refusal = MemoryContextStrdup(TopMemoryContext, refusal);
 }
 
 /*
@@ -169,6 +145,8 @@ csb_inactive_reason(void)
 {
 	if (refusal != NULL)
 		return refusal;
+	if (csb_shared == NULL)
+		return "another library did not pass on the shared memory hooks";
 	if (!csb_shared->enabled)
 		return "\"clocksweep_batch.enabled\" is off";
 	return NULL;

@@ -41,6 +41,7 @@ csb_create_shared(void)
 
 	memset(csb_shared, 0, csb_shared_size());
 	pg_atomic_init_u32(&csb_shared->switches, 0);
+	pg_atomic_init_u64(&csb_shared->longest_sweep, 0);
 	pg_atomic_init_u64(&csb_shared->hand, 0);
 	csb_shared->reset_lock = &GetNamedLWLockTranche(SHARED_NAME)->lock;
 	csb_shared->stats_reset = GetCurrentTimestamp();
@@ -51,9 +52,8 @@ csb_create_shared(void)
 
 		for (int c = 0; c < NUM_COUNTERS; c++)
 			pg_atomic_init_u64(&slot->counters[c], 0);
-		pg_atomic_init_u64(&slot->held, 0);
 		pg_atomic_init_u64(&slot->last_claim, 0);
-		pg_atomic_init_u64(&slot->abandoned, 0);
+		pg_atomic_init_u64(&slot->waiting, 0);
 	}
 }
 
@@ -69,7 +69,6 @@ csb_take_slot(int limit)
 	Assert(MyProcNumber >= 0 && MyProcNumber < csb_num_slots());
 	slot = &csb_shared->slots[MyProcNumber];
 	Assert(slot->pid == 0);
-	Assert(range_length(pg_atomic_read_u64(&slot->held)) == 0);
 
 	slot->limit = limit;
 	slot->backend_type = MyBackendType;
@@ -110,6 +109,8 @@ csb_take_allocations(uint32 most)
 static void
 copy_slot(SweepSlot *slot, SlotSnapshot *copy)
 {
+	TickRange	waiting;
+
 	copy->pid = slot->pid;
 	pg_read_barrier();			/* pairs with csb_take_slot() */
 
@@ -125,15 +126,9 @@ copy_slot(SweepSlot *slot, SlotSnapshot *copy)
 		copy->by_all[c] = now - slot->at_reset[c];
 	}
 
-	/*
-	 * A range that is being abandoned is in both places for a moment, and
-	 * never in neither.  Count it once.
-	 */
-	copy->held = pg_atomic_read_u64(&slot->held);
-	pg_read_barrier();			/* pairs with csb_abandon_batch() */
-	copy->abandoned = pg_atomic_read_u64(&slot->abandoned);
-	if (copy->abandoned != 0)
-		copy->held = 0;
+	waiting = pg_atomic_read_u64(&slot->waiting);
+	copy->abandoned = slot->abandoned ? waiting : 0;
+	copy->held = waiting - copy->abandoned;
 
 	/* If the owner has left meanwhile, we may have some of its successor. */
 	if (slot->pid != copy->pid)
@@ -156,7 +151,7 @@ csb_take_snapshot(void)
 		copy_slot(&csb_shared->slots[i], &snapshot->slots[i]);
 	LWLockRelease(csb_shared->reset_lock);
 
-	/* Last, and behind that barrier, so that no range is ahead of it */
+	/* Last, and behind the barrier of that release, so that no range is ahead of it */
 	snapshot->hand = pg_atomic_read_u64(&csb_shared->hand);
 
 	return snapshot;
@@ -177,6 +172,7 @@ csb_reset_counters(void)
 		for (int c = 0; c < NUM_COUNTERS; c++)
 			slot->at_reset[c] = pg_atomic_read_u64(&slot->counters[c]);
 	}
+	pg_atomic_write_u64(&csb_shared->longest_sweep, 0);
 	csb_shared->stats_reset = GetCurrentTimestamp();
 	LWLockRelease(csb_shared->reset_lock);
 }

@@ -7,19 +7,21 @@
  *
  * Sweeping takes no lock but those of buffer headers.  The hand is changed
  * only by atomic adds.  A slot is written only by its owner, the process with
- * that ProcNumber, with two exceptions: anyone may empty "abandoned" by
+ * that ProcNumber, with two exceptions: anyone may empty "waiting" by
  * compare-and-swap, and a reset writes "at_reset".  One owner's writes are
  * visible to the next because the PGPROC changes hands under a spinlock.
  *
  * reset_lock protects at_reset and stats_reset.  Sweepers look at neither.
+ * They raise longest_sweep by compare-and-swap, and a reset stores zero.
  *
  * Memory ordering, for CPUs such as Arm's that reorder plain accesses:
  *
  * A TickRange describes itself and guards no other data, so handing it over
- * needs no ordering, only atomicity.  Locking a victim by compare-and-swap is
- * a full barrier, as LockBufHdr() is.  The two explicit barrier pairs are
- * there for monitoring alone: one orders "abandoned" against "held", the
- * other "pid" against the rest of the slot.
+ * needs no ordering, only atomicity.  Reading a stale "abandoned", or another
+ * process's stale "batching", only changes when a range is adopted.  Locking a
+ * victim by compare-and-swap is a full barrier, as LockBufHdr() is.  The one
+ * explicit pair of barriers is for monitoring: it orders "pid" against the
+ * rest of the slot.
  *
  *-------------------------------------------------------------------------
  */
@@ -35,7 +37,7 @@
 
 #define SHARED_NAME "clocksweep_batch"
 
-/* In the order of the views' columns */
+/* All but the last are columns of two views, in this order. */
 typedef enum SweepCounter
 {
 	COUNT_ALLOCATIONS,
@@ -44,43 +46,50 @@ typedef enum SweepCounter
 	COUNT_ADOPTIONS,
 	COUNT_LONG_SWEEPS,
 	COUNT_ALL_PINNED_SCANS,
+	COUNT_BOUNDED_SWEEPS,
 } SweepCounter;
 
-#define NUM_COUNTERS (COUNT_ALL_PINNED_SCANS + 1)
+#define NUM_COUNTERS (COUNT_BOUNDED_SWEEPS + 1)
 
 /* Starts a struct member on a cache line of its own */
 #define NEW_CACHE_LINE pg_attribute_aligned(PG_CACHE_LINE_SIZE)
 
+/* Slots to look at for a range to adopt, modulo their number */
+typedef struct OwedLooks
+{
+	uint32		first;
+	uint32		count;
+} OwedLooks;
+
 typedef struct SweepSlot
 {
 	/* Written all the time.  The counters only grow, even across owners. */
-	pg_atomic_uint64 counters[NUM_COUNTERS];
-	pg_atomic_uint64 held;		/* TickRange that the owner is to walk next */
+	NEW_CACHE_LINE pg_atomic_uint64 waiting;	/* TickRange, or 0 */
+	volatile bool abandoned;	/* else that range is held */
 	pg_atomic_uint64 last_claim;	/* TickRange, empty before the first */
+	pg_atomic_uint64 counters[NUM_COUNTERS];
 
 	/* Written seldom */
 	volatile int pid;			/* owner, or 0 */
 	volatile int limit;			/* owner's batch size limit */
 	BackendType backend_type;
+	OwedLooks	owed;			/* left by the last owner */
 	uint64		at_attach[NUM_COUNTERS];	/* counters when the owner came */
-	uint32		owed_from;		/* slots that the last owner had yet to ... */
-	uint32		owed_to;		/* ... look at; see sweep.c */
-
-	/*
-	 * TickRange up for adoption, or 0.  Other sweepers poll it, and must not
-	 * take the counters' line away from the owner in doing so.
-	 */
-	NEW_CACHE_LINE pg_atomic_uint64 abandoned;
 	uint64		at_reset[NUM_COUNTERS]; /* counters at the last reset */
 } SweepSlot;
 
-StaticAssertDecl(sizeof(SweepSlot) < 1024, "a slot must stay under 1 kB");
+/* Where 64-bit atomics are emulated, each carries a lock. */
+#ifndef PG_HAVE_ATOMIC_U64_SIMULATION
+StaticAssertDecl(sizeof(SweepSlot) == 256, "a slot must take 256 bytes");
+#endif
 
 typedef struct SweepShared
 {
-	/* Read at every allocation, so kept apart from anything that changes */
+	/* Read at every allocation, so kept apart from anything that changes often */
 	volatile bool enabled;
+	volatile bool batching;		/* has any sweeper's limit ever been above 1? */
 	pg_atomic_uint32 switches;	/* changes of "enabled"; odd when it is on */
+	pg_atomic_uint64 longest_sweep;
 	LWLock	   *reset_lock;
 
 	/* Ticks ever claimed.  At 10^9 a second, it would wrap in 584 years. */

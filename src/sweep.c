@@ -3,27 +3,31 @@
  * sweep.c
  *	  The batched clock sweep.
  *
- * A process claims a range of ticks with one atomic add on the hand, and holds
- * it while it walks it, over as many allocations as that takes.  Claims start
- * at one tick, and grow while the process uses them up quickly.
+ * A process claims a range of ticks with one atomic add on the hand, and walks
+ * it over as many allocations as that takes.  Claims start at one tick, and
+ * grow while the process uses them up quickly.
  *
- * When its transaction ends, or it exits, it abandons the rest: it stores the
- * range in a word of its slot.  There the owner, or the slot's next owner,
- * takes it back by exchange, unless another process has adopted it by
- * compare-and-swap.  So every tick that the hand has given out is in exactly
- * one state: walked, held or abandoned.  A process holds one range at a time,
- * and only while its slot has nothing abandoned.
+ * A range that is walked late costs hits: its buffers get their next tick too
+ * soon.  Nobody knows when a process will allocate again, so after each search
+ * it leaves the rest of its range waiting in a word of its slot.  There the
+ * owner, or the slot's next owner, takes it back by exchange, unless another
+ * process has adopted it by compare-and-swap.  So every tick that the hand has
+ * given out is in exactly one state: walked, in a search, or waiting.
  *
- * To find what is abandoned, the hand sweeps the slots as it sweeps the
- * buffers: each claim owes a look at the matching stretch of slots.  Having
- * just got a range, the claimer cannot adopt another, so it pays when it next
- * needs ticks, before it may claim again.  At exit it leaves the debt to its
- * slot's next owner, or nothing would be adopted where each session claims
- * only once.
+ * A waiting range is "held" at first, and "abandoned" once its owner has ended
+ * a transaction or exited.  That is only a hint to adopters, which give a held
+ * range longer, since its owner is likely to be back for it.
+ *
+ * To find what waits, the hand sweeps the slots as it sweeps the buffers, but
+ * many times in a pass: each claim owes a look at the matching stretch of
+ * slots.  Having just got a range, the claimer cannot adopt another, so it
+ * pays when it next needs ticks, before it may claim again.  At exit it leaves
+ * the debt to its slot's next owner, or nothing would be adopted where each
+ * session claims only once.
  *
  * This runs in any process that reads a page, with or without a transaction,
  * and even during exit.  It allocates no memory, and nothing can throw an
- * error while ticks are in local variables only.
+ * error during a search.
  *
  *-------------------------------------------------------------------------
  */
@@ -33,6 +37,7 @@
 #include "compat.h"
 #include "shared.h"
 #include "storage/ipc.h"
+#include "tick.h"
 
 /* An allocation that takes more ticks than this counts as a long sweep. */
 #define LONG_SWEEP_TICKS	1024
@@ -40,15 +45,19 @@
 /* Claims grow while they last less than this fraction of a pass. */
 #define GROW_WITHIN_PASS	16
 
+/* Each slot is looked at so often in a pass. */
+#define LOOKS_PER_PASS		64
+
 /* A range is left to its owner until it is this fraction of a pass behind. */
-#define ADOPT_AFTER_PASS	8
+#define ADOPT_HELD_AFTER		256
+#define ADOPT_ABANDONED_AFTER	1024
 
 /* This process's state; all zero until it first sweeps */
 typedef struct Sweeper
 {
 	SweepSlot  *slot;
 
-	/* The range that we hold */
+	/* Our range; between searches it may have been adopted */
 	uint64		end;			/* the tick just past it */
 	int			left;			/* ticks not yet walked */
 	int			position;		/* buffer index of the first of them */
@@ -60,35 +69,22 @@ typedef struct Sweeper
 	uint64		pass_start;		/* first tick of some recent pass */
 
 	/* For adoption */
-	uint64		slots_per_buffer;	/* with 32 bits of fraction */
-	uint32		owed_from;		/* we are to look at the slots from here ... */
-	uint32		owed_to;		/* ... up to here, modulo their number */
+	uint64		looks_per_tick; /* with 32 bits of fraction */
+	OwedLooks	owed;
 } Sweeper;
-
-typedef enum TickResult
-{
-	TICK_VICTIM,				/* its header is locked */
-	TICK_AGED,
-	TICK_PINNED,
-} TickResult;
 
 static Sweeper my;
 
+static BufferDesc *search_singly_on(uint32 lowest);
+
 /*
- * Publish what is left of our range, for us to take back or others to adopt.
+ * Say that we are not about to come back for what is left of our range.
  */
 void
 csb_abandon_batch(void)
 {
-	if (my.left == 0)
-		return;
-
-	/* Others only ever empty the word, so a plain store loses nothing. */
-	Assert(pg_atomic_read_u64(&my.slot->abandoned) == 0);
-	pg_atomic_write_u64(&my.slot->abandoned, range_make(my.end, my.left));
-	pg_write_barrier();			/* pairs with copy_slot() */
-	pg_atomic_write_u64(&my.slot->held, 0);
-	my.left = 0;
+	if (my.left > 0)
+		my.slot->abandoned = true;
 }
 
 /*
@@ -97,50 +93,16 @@ csb_abandon_batch(void)
 void
 csb_assign_batch_size(int newval, void *extra)
 {
-	if (my.slot != NULL)
-		my.slot->limit = my.limit = csb_limit(newval, NULL);
-}
+	if (my.slot == NULL)
+		return;
 
-static void
-detach(int code, Datum arg)
-{
-	csb_abandon_batch();
-	my.slot->owed_from = my.owed_from;
-	my.slot->owed_to = my.owed_to;
-	my.slot->pid = 0;
-
-	/* Should a later exit callback read a page, we attach all over again. */
-	memset(&my, 0, sizeof(my));
-}
-
-static pg_noinline void
-attach(void)
-{
-	/*
-	 * Not before_shmem_exit(): such callbacks still allocate buffers, to drop
-	 * temporary tables, and we may be inside PG_ENSURE_ERROR_CLEANUP, which
-	 * expects its own to be the last one registered.
-	 */
-	on_shmem_exit(detach, 0);
-
-	my.limit = csb_limit(csb_batch_size, NULL);
-	my.slot = csb_take_slot(my.limit);
-	my.owed_from = my.slot->owed_from;
-	my.owed_to = my.slot->owed_to;
-	my.next_size = 1;
-	my.last_start = pg_atomic_read_u64(&csb_shared->hand);
-
-	/*
-	 * Round up, so that a pass reaches the last slot.  A pool too small for
-	 * batches never has anything to adopt, and could owe hundreds of slots
-	 * for each tick.
-	 */
-	if (csb_limit(MAX_BATCH_SIZE, NULL) > 1)
-		my.slots_per_buffer = ((uint64) csb_num_slots() << 32) / NBuffers + 1;
+	my.slot->limit = my.limit = csb_limit(newval, NULL);
+	if (my.limit > 1 && !csb_shared->batching)
+		csb_shared->batching = true;
 }
 
 /*
- * Make the given ticks the range that we hold.
+ * Make the given ticks our range.
  */
 static inline void
 hold(uint64 start, int length)
@@ -154,23 +116,57 @@ hold(uint64 start, int length)
 	my.left = length;
 }
 
-/*
- * Take back what we, or the slot's last owner, abandoned.  This can lose the
- * race against an adopter.
- */
-static bool
-take_back(void)
+/* Count claims, of which the last had the given ticks. */
+static inline void
+count_claims(uint32 claims, uint64 start, int size)
 {
-	TickRange	range;
+	pg_atomic_write_u64(&my.slot->last_claim, range_make(start + size, size));
+	slot_count(my.slot, COUNT_CLAIMS, claims);
+}
 
-	CSB_INJECTION_POINT("clocksweep-take-back");
-	range = pg_atomic_exchange_u64(&my.slot->abandoned, 0);
-	if (range == 0)
-		return false;
+/* Move past the first tick of our range. */
+static inline void
+advance(void)
+{
+	if (unlikely(++my.position == NBuffers))
+		my.position = 0;
+	my.left--;
+}
 
-	/* last_start is recent enough, and spares us the hand's cache line. */
-	hold(range_start(range, my.last_start), range_length(range));
-	return true;
+static void
+detach(int code, Datum arg)
+{
+	csb_abandon_batch();
+	my.slot->owed = my.owed;
+	my.slot->pid = 0;
+
+	/* Should a later exit callback read a page, we attach all over again. */
+	memset(&my, 0, sizeof(my));
+}
+
+static pg_noinline void
+attach(void)
+{
+	TickRange	inherited;
+
+	/*
+	 * Not before_shmem_exit(): such callbacks still allocate buffers, to drop
+	 * temporary tables, and we may be inside PG_ENSURE_ERROR_CLEANUP, which
+	 * expects its own to be the last one registered.
+	 */
+	on_shmem_exit(detach, 0);
+
+	my.slot = csb_take_slot(csb_limit(csb_batch_size, NULL));
+	csb_assign_batch_size(csb_batch_size, NULL);
+	my.owed = my.slot->owed;
+	my.next_size = 1;
+	my.last_start = pg_atomic_read_u64(&csb_shared->hand);
+	my.looks_per_tick = ((uint64) LOOKS_PER_PASS * csb_num_slots() << 32) / NBuffers;
+
+	/* Carry on as if we had left it there ourselves. */
+	inherited = pg_atomic_read_u64(&my.slot->waiting);
+	if (inherited != 0)
+		hold(range_start(inherited, my.last_start), range_length(inherited));
 }
 
 /*
@@ -179,57 +175,44 @@ take_back(void)
 static bool
 adopt(void)
 {
-	while (my.owed_from < my.owed_to)
+	SweepShared *shared = csb_shared;
+	uint32		slots = csb_num_slots();
+	uint32		next = my.owed.first % slots;
+	uint32		count = my.owed.count;
+
+	while (count > 0)
 	{
-		SweepSlot  *slot = &csb_shared->slots[my.owed_from++ % csb_num_slots()];
-		TickRange	range = pg_atomic_read_u64(&slot->abandoned);
+		SweepSlot  *slot = &shared->slots[next];
+		TickRange	range = pg_atomic_read_u64(&slot->waiting);
 		uint64		hand;
 		uint64		start;
 
-		if (range == 0)
+		count--;
+		if (++next == slots)
+			next = 0;
+		if (likely(range == 0))
 			continue;
 
-		/* A busy owner will be back for it in a moment. */
-		hand = pg_atomic_read_u64(&csb_shared->hand);
+		hand = pg_atomic_read_u64(&shared->hand);
 		start = range_start(range, hand);
-		if ((int64) (hand - start) < NBuffers / ADOPT_AFTER_PASS)
+		if ((int64) (hand - start) <
+			(slot->abandoned ? NBuffers / ADOPT_ABANDONED_AFTER : NBuffers / ADOPT_HELD_AFTER))
 			continue;
 
 		CSB_INJECTION_POINT("clocksweep-adopt");
 
 		/* An equal word means the very same ticks, so ABA does no harm. */
-		if (pg_atomic_compare_exchange_u64(&slot->abandoned, &range, 0))
+		if (pg_atomic_compare_exchange_u64(&slot->waiting, &range, 0))
 		{
 			hold(start, range_length(range));
 			slot_count(my.slot, COUNT_ADOPTIONS, 1);
-			return true;
+			break;
 		}
 	}
-	return false;
-}
 
-/*
- * Claim new ticks.  This is the only place that writes the hand.
- */
-static inline void
-claim(void)
-{
-	int			size = csb_adaptive ? Min(my.next_size, my.limit) : my.limit;
-	uint64		start = pg_atomic_fetch_add_u64(&csb_shared->hand, size);
-
-	hold(start, size);
-	pg_atomic_write_u64(&my.slot->last_claim, range_make(my.end, size));
-	slot_count(my.slot, COUNT_CLAIMS, 1);
-
-	/* How far the hand has moved tells how long our last batch lasted. */
-	if (start - my.last_start <= (uint32) NBuffers / GROW_WITHIN_PASS)
-		my.next_size = size * 2;
-	else
-		my.next_size = (size + 1) / 2;
-	my.last_start = start;
-
-	my.owed_from = (my.position * my.slots_per_buffer) >> 32;
-	my.owed_to = ((my.position + size) * my.slots_per_buffer) >> 32;
+	my.owed.first = next;
+	my.owed.count = count;
+	return my.left > 0;
 }
 
 /*
@@ -238,62 +221,30 @@ claim(void)
 static inline void
 refill(void)
 {
-	if (unlikely(my.slot == NULL))
-		attach();
+	int			size = csb_adaptive ? Min(my.next_size, my.limit) : my.limit;
+	uint64		start;
 
-	/* Only we can fill our word, so a plain read can tell that it's empty. */
-	if (pg_atomic_read_u64(&my.slot->abandoned) != 0 && take_back())
+	if (my.owed.count > 0 && adopt())
 		return;
-	if (my.owed_from < my.owed_to && adopt())
-		return;
-	claim();
-}
 
-/*
- * The clock's step under the header lock, as the server does it.
- */
-static pg_noinline TickResult
-tick_with_lock(BufferDesc *buf)
-{
-	uint32		state = LockBufHdr(buf);
+	start = pg_atomic_fetch_add_u64(&csb_shared->hand, size);
+	hold(start, size);
+	count_claims(1, start, size);
 
-	if (BUF_STATE_GET_REFCOUNT(state) != 0)
+	/* How far the hand has moved tells how long our last batch lasted. */
+	if (start - my.last_start <= (uint32) NBuffers / GROW_WITHIN_PASS)
+		my.next_size = size * 2;
+	else
+		my.next_size = (size + 1) / 2;
+	my.last_start = start;
+
+	if (csb_shared->batching)
 	{
-		UnlockBufHdr(buf, state);
-		return TICK_PINNED;
-	}
-	if (BUF_STATE_GET_USAGECOUNT(state) != 0)
-	{
-		UnlockBufHdr(buf, state - BUF_USAGECOUNT_ONE);
-		return TICK_AGED;
-	}
-	return TICK_VICTIM;
-}
+		uint32		owed_to = ((my.position + size) * my.looks_per_tick) >> 32;
 
-/*
- * The same step with one compare-and-swap, and none for a pinned buffer.
- */
-static inline TickResult
-tick(BufferDesc *buf)
-{
-	uint32		state = pg_atomic_read_u32(&buf->state);
-
-	/* Unlocking is a plain store, which would undo a swap made meanwhile. */
-	while (likely(!(state & BM_LOCKED)))
-	{
-		if (BUF_STATE_GET_REFCOUNT(state) != 0)
-			return TICK_PINNED;
-
-		if (BUF_STATE_GET_USAGECOUNT(state) == 0)
-		{
-			if (pg_atomic_compare_exchange_u32(&buf->state, &state, state | BM_LOCKED))
-				return TICK_VICTIM;
-		}
-		else if (pg_atomic_compare_exchange_u32(&buf->state, &state,
-												state - BUF_USAGECOUNT_ONE))
-			return TICK_AGED;
+		my.owed.first = (my.position * my.looks_per_tick) >> 32;
+		my.owed.count = Min(owed_to - my.owed.first, csb_num_slots());
 	}
-	return tick_with_lock(buf);
 }
 
 /*
@@ -310,17 +261,183 @@ scan_all_buffers(int first)
 	for (int i = 0; i < NBuffers; i++)
 	{
 		BufferDesc *buf = GetBufferDescriptor((first + i) % NBuffers);
-		uint32		state = pg_atomic_read_u32(&buf->state);
+		uint32		usage;
 
-		if (BUF_STATE_GET_REFCOUNT(state) != 0)
-			continue;
-
-		state = LockBufHdr(buf);
-		if (BUF_STATE_GET_REFCOUNT(state) == 0)
+		if (tick(buf, RANK_MASK, &usage) == TICK_VICTIM)
 			return buf;
-		UnlockBufHdr(buf, state);
 	}
 	return NULL;
+}
+
+/* Returns buf, so that the caller has nothing to save across the call. */
+static pg_noinline BufferDesc *
+note_long_sweep(BufferDesc *buf, uint64 ticks)
+{
+	uint64		longest = pg_atomic_read_u64(&csb_shared->longest_sweep);
+
+	if (ticks > LONG_SWEEP_TICKS)
+		slot_count(my.slot, COUNT_LONG_SWEEPS, 1);
+	while (longest < ticks &&
+		   !pg_atomic_compare_exchange_u64(&csb_shared->longest_sweep, &longest, ticks))
+		;
+	return buf;
+}
+
+/*
+ * Count a search, like the server even if it found nothing, and return buf.
+ */
+static pg_attribute_always_inline BufferDesc *
+count_search(BufferDesc *buf, uint64 ticks)
+{
+	slot_count(my.slot, COUNT_ALLOCATIONS, 1);
+	slot_count(my.slot, COUNT_TICKS, ticks);
+	if (unlikely(ticks > LONG_SWEEP_TICKS ||
+				 ticks > pg_atomic_read_u64(&csb_shared->longest_sweep)))
+		return note_long_sweep(buf, ticks);
+	return buf;
+}
+
+/*
+ * The same, after leaving the rest of our range waiting.
+ */
+static pg_attribute_always_inline BufferDesc *
+finish(BufferDesc *buf, uint64 ticks)
+{
+	/* Others only ever empty the word, so a plain store loses nothing. */
+	if (my.left > 0)
+	{
+		Assert(pg_atomic_read_u64(&my.slot->waiting) == 0);
+		my.slot->abandoned = false;
+		pg_atomic_write_u64(&my.slot->waiting, range_make(my.end, my.left));
+	}
+	return count_search(buf, ticks);
+}
+
+/*
+ * The whole search, or the rest of one that has aged so many buffers already.
+ * "lowest" has the least of their usage bits.
+ */
+static pg_noinline BufferDesc *
+search(uint64 aged, uint32 lowest)
+{
+	int			bound = csb_max_sweep_ticks;
+	uint64		ticks = aged;
+	int			pinned_in_a_row = 0;
+
+	for (;;)
+	{
+		BufferDesc *buf;
+		TickResult	result;
+		uint32		usage;
+
+		if (my.left == 0)
+			refill();
+		buf = GetBufferDescriptor(my.position);
+		advance();
+		ticks++;
+
+		result = tick(buf, acceptable_rank(aged, lowest, bound), &usage);
+		if (result == TICK_VICTIM)
+		{
+			if (usage != 0)
+				slot_count(my.slot, COUNT_BOUNDED_SWEEPS, 1);
+			return finish(buf, ticks);
+		}
+		if (result == TICK_AGED)
+		{
+			aged++;
+			lowest = Min(lowest, usage);
+			pinned_in_a_row = 0;
+		}
+		else if (unlikely(++pinned_in_a_row == NBuffers))
+			return finish(scan_all_buffers(my.position), ticks);
+	}
+}
+
+/*
+ * Do what search() would, for as long as that takes no function call, and then
+ * hand over to it.  Most searches take a few ticks, and saving registers for
+ * calls would make them a third slower.
+ */
+static pg_noinline BufferDesc *
+search_range(void)
+{
+	uint32		most = ticks_before_settling(csb_max_sweep_ticks);
+	uint32		aged = 0;
+	uint32		lowest = BUF_USAGECOUNT_MASK;
+
+	while (aged < most && my.left > 0)
+	{
+		BufferDesc *buf = GetBufferDescriptor(my.position);
+		uint32		usage;
+		TickResult	result = try_tick(buf, 0, &usage);
+
+		if (unlikely(result == TICK_PINNED || result == TICK_BUSY))
+			break;
+		advance();
+		if (result == TICK_VICTIM)
+			return finish(buf, aged + 1);
+		aged++;
+		lowest = Min(lowest, usage);
+	}
+	return search(aged, lowest);
+}
+
+static pg_noinline BufferDesc *
+search_from(uint64 tick, uint32 aged, uint32 lowest)
+{
+	hold(tick, 1);
+	count_claims(aged + 1, tick, 1);
+	return search(aged, lowest);
+}
+
+/*
+ * The same where nobody batches, as on small machines by default.  There are
+ * no ranges to keep then, and no looks to owe.
+ */
+static pg_attribute_always_inline BufferDesc *
+search_singly(uint32 aged, uint32 lowest, bool first_only)
+{
+	for (;;)
+	{
+		uint64		tick = pg_atomic_fetch_add_u64(&csb_shared->hand, 1);
+		BufferDesc *buf;
+		uint32		usage;
+		TickResult	result;
+
+		if (unlikely(tick - my.pass_start >= NBuffers ||
+					 aged >= ticks_before_settling(csb_max_sweep_ticks)))
+			return search_from(tick, aged, lowest);
+
+		buf = GetBufferDescriptor(tick - my.pass_start);
+		result = try_tick(buf, 0, &usage);
+		if (unlikely(result == TICK_PINNED || result == TICK_BUSY))
+			return search_from(tick, aged, lowest);
+		if (result == TICK_VICTIM)
+		{
+			count_claims(aged + 1, tick, 1);
+			return count_search(buf, aged + 1);
+		}
+		aged++;
+		lowest = Min(lowest, usage);
+
+		/* The loop needs more registers than its first turn does. */
+		if (first_only)
+			return search_singly_on(lowest);
+	}
+}
+
+static pg_noinline BufferDesc *
+search_singly_on(uint32 lowest)
+{
+	return search_singly(1, lowest, false);
+}
+
+static pg_noinline BufferDesc *
+first_search(void)
+{
+	attach();
+	return csb_find_victim();
 }
 
 /*
@@ -329,50 +446,18 @@ scan_all_buffers(int first)
 BufferDesc *
 csb_find_victim(void)
 {
-	BufferDesc *buf;
-	int			position = my.position;
-	int			left = my.left;
-	int			pinned_in_a_row = 0;
-	uint64		ticks = 0;
+	if (unlikely(my.slot == NULL))
+		return first_search();
 
-	for (;;)
+	if (!csb_shared->batching)
+		return search_singly(0, BUF_USAGECOUNT_MASK, true);
+
+	/* Only we can fill the word, so it is our range or nothing. */
+	if (my.left > 0)
 	{
-		TickResult	result;
-
-		if (left == 0)
-		{
-			refill();
-			position = my.position;
-			left = my.left;
-		}
-
-		buf = GetBufferDescriptor(position);
-		if (unlikely(++position == NBuffers))
-			position = 0;
-		left--;
-		ticks++;
-
-		result = tick(buf);
-		if (result == TICK_VICTIM)
-			break;
-		if (result == TICK_AGED)
-			pinned_in_a_row = 0;
-		else if (unlikely(++pinned_in_a_row == NBuffers))
-		{
-			buf = scan_all_buffers(position);
-			break;
-		}
+		CSB_INJECTION_POINT("clocksweep-take-back");
+		if (unlikely(pg_atomic_exchange_u64(&my.slot->waiting, 0) == 0))
+			my.left = 0;
 	}
-
-	my.position = position;
-	my.left = left;
-
-	/* Like the server, count a request even if it found nothing. */
-	pg_atomic_write_u64(&my.slot->held, range_make(my.end, left));
-	slot_count(my.slot, COUNT_ALLOCATIONS, 1);
-	slot_count(my.slot, COUNT_TICKS, ticks);
-	if (unlikely(ticks > LONG_SWEEP_TICKS))
-		slot_count(my.slot, COUNT_LONG_SWEEPS, 1);
-
-	return buf;
+	return search_range();
 }

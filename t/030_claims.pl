@@ -73,7 +73,8 @@ is(status($node, 'allocations, ticks, claims'), '0|0|0', 'it zeroes the totals')
 is(backend($node, $pid, 'allocations, ticks, claims'),
 	'0|0|0', "and each backend's counters");
 
-$session->query_safe('SELECT probe_set_usage(1), probe_sweep(2)');
+$session->query_safe(
+	'SET clocksweep_batch.max_sweep_ticks = 0; SELECT probe_set_usage(1), probe_sweep(2)');
 is(backend($node, $pid, 'allocations, long_sweeps'),
 	'2|1', 'aging the whole pool is one long sweep');
 $session->quit;

@@ -1,5 +1,5 @@
-# Without the library, with it switched off, and with batches of one, a patched
-# server chooses the victims that a stock one does.
+# Without the library, with it switched off, and with batches of one and no
+# bound, a patched server chooses the victims that a stock one does.
 use strict;
 use warnings FATAL => 'all';
 
@@ -10,8 +10,8 @@ use Test::More;
 # The launcher of logical replication reads a catalog when it pleases.
 my $quiet = "bgwriter_lru_maxpages = 0\nmax_logical_replication_workers = 0";
 
-# Some passes over a pool with random usage counts and a few pins.  The first
-# sweep brings the hand to buffer 1 and uses up whatever was held.
+# Some passes over a pool with random usage counts and a few pins, and one that
+# is hot throughout.  The first sweep brings the hand to buffer 1 and uses up whatever was held.
 sub victims
 {
 	my ($node) = @_;
@@ -31,11 +31,13 @@ BEGIN
 	END LOOP;
 	PERFORM probe_set_usage(-42), probe_pin_all(spare);
 	result := probe_victims(count);
+	PERFORM probe_set_usage(5);
+	result := result || probe_victims(count);
 	PERFORM probe_unpin_all();
 	RETURN result;
 END $$;
 SELECT cardinality(pg_temp.victims(1));
-SELECT cardinality(v), v[1:5], md5(v::text) FROM pg_temp.victims(60000) v;
+SELECT cardinality(v), v[1:5], md5(v::text) FROM pg_temp.victims(30000) v;
 }))[-1];
 }
 
@@ -51,10 +53,14 @@ restart_with($node, "shared_preload_libraries = 'clocksweep_batch'");
 $node->safe_psql('postgres', 'SELECT probe_set_usage(0), probe_sweep(1000)');
 
 set_and_reload($node, 'clocksweep_batch.batch_size', 1);
+set_and_reload($node, 'clocksweep_batch.max_sweep_ticks', 0);
 $node->safe_psql('postgres', 'SELECT clocksweep_batch_reset()');
 is(victims($node), $expected, 'the same victims with batch_size = 1');
 is(status($node, 'allocations > 60000, held_buffers + abandoned_buffers'),
 	't|0', 'chosen by our sweep');
+
+$node->restart;
+is(victims($node), $expected, 'also where nobody has ever batched');
 
 set_and_reload($node, 'clocksweep_batch.enabled', 'off');
 $node->safe_psql('postgres', 'SELECT clocksweep_batch_reset()');

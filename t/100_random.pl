@@ -21,6 +21,7 @@ max_worker_processes = 0
 bgwriter_lru_maxpages = 0
 checkpoint_timeout = 1d
 clocksweep_batch.batch_size = 1
+clocksweep_batch.max_sweep_ticks = 0
 });
 srand $seed;    # the choice of a port has drawn from it
 

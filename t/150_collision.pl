@@ -35,7 +35,8 @@ for my $loser ('take-back', 'adopt')
 		"SELECT injection_points_detach('$point'), injection_points_wakeup('$point')");
 	$stopped->query_safe('SELECT');
 
-	is(status($node, 'adoptions'), $loser eq 'adopt' ? 0 : 1, "$loser comes too late");
+	is(backend($node, $adopter->query_safe('SELECT pg_backend_pid()'), 'adoptions'),
+		$loser eq 'adopt' ? 0 : 1, "$loser comes too late");
 	ticks_add_up($node, 'after that');
 	$_->quit for $owner, $adopter;
 }

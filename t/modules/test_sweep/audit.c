@@ -36,7 +36,7 @@ log_totals(int code, Datum arg)
 		/* A process that was killed has taken its ticks with it. */
 		if (slot->pid != 0)
 			verdict = "crashed";
-		waiting += range_length(pg_atomic_read_u64(&slot->abandoned));
+		waiting += range_length(pg_atomic_read_u64(&slot->waiting));
 		for (int c = 0; c < NUM_COUNTERS; c++)
 			totals[c] += pg_atomic_read_u64(&slot->counters[c]);
 	}

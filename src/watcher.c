@@ -1,0 +1,207 @@
+/*-------------------------------------------------------------------------
+ *
+ * watcher.c
+ *	  See pages come and go, by following the hands.
+ *
+ * A new page appears just behind the hand that chose its buffer.  We keep a
+ * hash of each buffer's tag, and read the descriptors that a hand has passed:
+ * a changed hash is one page evicted and one brought in.  We follow both hands
+ * all the time, so a switch between the sweeps is nothing special.
+ *
+ * A page outlasts the hand's next pass, so one that arrives behind us, from a
+ * batch that was walked late, is only seen late.  While the freelist lasts no
+ * hand moves, and we patrol the pool instead.
+ *
+ * Tags are read without the header lock.  One that is torn, or cleared for a
+ * moment, can cost a sample; we only ever hash it.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "advisor.h"
+#include "clocksweep_batch.h"
+#include "common/hashfn.h"
+
+/* The most descriptors to read for one hand, or on patrol, in a poll */
+#define READS_PER_POLL	65536
+
+/* Polls should come about this many ticks apart. */
+#define TICKS_PER_POLL	Min(NBuffers / 8, READS_PER_POLL / 4)
+
+/* A key is a hash of a tag with these bits, or 0 for an empty buffer. */
+#define KEY_VALID		1
+#define KEY_SAMPLED		2
+
+typedef struct Follower
+{
+	uint64		(*read_hand) (void);
+	uint64		next;			/* first tick that we have not read */
+	uint64		polled;			/* the hand at the last poll */
+
+	/* For the length of searches */
+	uint64		unchanged;		/* descriptors in a row */
+	uint64		blind_until;	/* we may have read these ticks' victims early */
+} Follower;
+
+static Follower server = {.read_hand = csb_servers_hand};
+static Follower ours = {.read_hand = csb_our_hand};
+static Estimator *estimator;
+static uint32 *keys;
+static uint64 sample_limit;
+static int	patrol_position;
+
+/*
+ * The sample is chosen by other bits than those of the key, or the keys of a
+ * large pool's sample would be few enough to collide.
+ */
+static inline uint32
+read_key(int buf_id)
+{
+	BufferDesc *buf = GetBufferDescriptor(buf_id);
+	BufferTag	tag = buf->tag;
+	uint64		hash;
+
+	if (!(pg_atomic_read_u32(&buf->state) & BM_TAG_VALID))
+		return 0;
+
+	hash = hash_bytes_extended((const unsigned char *) &tag, sizeof(tag), 0);
+	return ((uint32) hash << 2) | KEY_VALID | (hash >> 32 < sample_limit ? KEY_SAMPLED : 0);
+}
+
+/*
+ * Account for any change of a buffer's page, and return whether there was one.
+ */
+static inline bool
+read_buffer(int buf_id, Tally *tally)
+{
+	uint32		old = keys[buf_id];
+	uint32		key = read_key(buf_id);
+
+	if (key == old)
+		return false;
+
+	/* In this order, since the one is what evicted the other */
+	if (key & KEY_SAMPLED)
+		tally->misses[csb_page_arrives(estimator, key)]++;
+	if (old & KEY_SAMPLED)
+		csb_page_leaves(estimator, old, key != 0);
+	keys[buf_id] = key;
+	return true;
+}
+
+/*
+ * Read what a hand has passed.  Returns the ticks since the last poll, plus
+ * those that have to wait for the next.
+ */
+static uint64
+follow(Follower *follower, Tally *tally)
+{
+	uint64		hand = follower->read_hand();
+	uint64		end = follower->polled;
+	uint64		first;
+	uint64		travel;
+
+	/* The server's count can wrap. */
+	if (hand < follower->polled)
+		end = follower->next = follower->polled = follower->blind_until = hand;
+	travel = hand - follower->polled;
+	follower->polled = hand;
+
+	/* Give the latest victims a poll's time to be replaced, if we can spare it. */
+	if (hand - follower->next > NBuffers / 2)
+		end = hand;
+
+	/* Of more than a pass, only the last has left its traces. */
+	if (hand - follower->next > NBuffers)
+	{
+		tally->ticks_missed += hand - NBuffers - follower->next;
+		follower->next = hand - NBuffers;
+		follower->unchanged = 0;
+	}
+
+	first = follower->next;
+	follower->next = Min(end, first + READS_PER_POLL);
+	tally->ticks_followed += follower->next - first;
+
+	for (uint64 tick = first, buf_id = first % NBuffers; tick < follower->next; tick++)
+	{
+		if (read_buffer(buf_id, tally) || tick < follower->blind_until)
+			follower->unchanged = 0;
+		else
+			follower->unchanged++;
+
+		/* A search ends with its victim, hence one more. */
+		if (follower == &server)
+			tally->longest_sweep = Max(tally->longest_sweep, follower->unchanged + 1);
+		if (++buf_id == NBuffers)
+			buf_id = 0;
+	}
+
+	/* Has it come round to what we were reading? */
+	if (follower->next > first && (hand = follower->read_hand()) > first + NBuffers)
+		follower->blind_until = hand;
+
+	return travel + (end - follower->next);
+}
+
+/*
+ * Read so many buffers, wherever the hands are, and return how many changed.
+ */
+static int
+patrol(int count, Tally *tally)
+{
+	int			changed = 0;
+
+	while (count-- > 0)
+	{
+		changed += read_buffer(patrol_position, tally);
+		if (++patrol_position == NBuffers)
+			patrol_position = 0;
+	}
+	server.blind_until = csb_servers_hand();
+
+	return changed;
+}
+
+/*
+ * Catch up with the whole pool, counting nothing, and follow the hands from
+ * here.  Returns the ticks that they had given out.
+ */
+uint64
+csb_read_whole_pool(void)
+{
+	Tally		ignored = {0};
+
+	if (keys == NULL)
+	{
+		keys = palloc_extended(NBuffers * sizeof(uint32), MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+		estimator = csb_create_estimator(SAMPLE_SIZE);
+		sample_limit = ((uint64) SAMPLE_SIZE << 32) / NBuffers;
+	}
+
+	server.next = server.polled = csb_servers_hand();
+	ours.next = ours.polled = csb_our_hand();
+	for (int left = NBuffers; left > 0; left -= READS_PER_POLL)
+	{
+		patrol(Min(left, READS_PER_POLL), &ignored);
+		csb_advisor_interrupts();
+	}
+	return server.next + ours.next;
+}
+
+/*
+ * Add what has happened since the last poll to the tally.  Returns how much
+ * that was, as a multiple of what one poll should find.
+ */
+double
+csb_poll_pool(Tally *tally)
+{
+	uint64		activity = follow(&server, tally);
+
+	activity += follow(&ours, tally);
+	if (activity == 0)
+		activity = patrol(Min(NBuffers, READS_PER_POLL), tally);
+
+	return (double) activity / TICKS_PER_POLL;
+}
