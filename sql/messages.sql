@@ -5,7 +5,6 @@ SET clocksweep_batch.batch_size = 1025;
 SET clocksweep_batch.batch_size = 'auto';
 SET clocksweep_batch.max_sweep_ticks = -1;
 SET clocksweep_batch.adaptive = 'sometimes';
-SET clocksweep_batch.batchsize = 64;
 SET clocksweep_batch.enabled = off;
 
 SELECT clocksweep_batch_size_for(0, 1, 1, 1);

@@ -1,5 +1,6 @@
-\i sql/pgtap_setup.psql
-SELECT plan(22);
+\getenv srcdir PG_ABS_SRCDIR
+\i :srcdir/sql/pgtap_setup.psql
+SELECT plan(21);
 SET LOCAL client_min_messages = warning;	-- the advisor may be off
 
 CREATE ROLE regress_clocksweep_user;
@@ -21,11 +22,9 @@ SELECT throws_ok('SELECT clocksweep_batch_reset()', '42501', NULL, 'But not rese
 SELECT throws_ok('SET clocksweep_batch.batch_size = 2', '42501', NULL, 'Nor change the size');
 
 RESET ROLE;
-GRANT EXECUTE ON FUNCTION clocksweep_batch_reset TO regress_clocksweep_user;
 GRANT SET ON PARAMETER clocksweep_batch.batch_size TO regress_clocksweep_user;
 SET ROLE regress_clocksweep_user;
-SELECT lives_ok('SELECT clocksweep_batch_reset()', 'Resetting can be granted');
-SELECT lives_ok('SET clocksweep_batch.batch_size = 2', 'So can changing the size');
+SELECT lives_ok('SET clocksweep_batch.batch_size = 2', 'Changing the size can be granted');
 
 SELECT * FROM finish();
 ROLLBACK;

@@ -1,4 +1,5 @@
-\i sql/pgtap_setup.psql
+\getenv srcdir PG_ABS_SRCDIR
+\i :srcdir/sql/pgtap_setup.psql
 SELECT plan(15);
 
 SELECT functions_are('public', ARRAY[

@@ -1,17 +1,16 @@
-\i sql/pgtap_setup.psql
+\getenv srcdir PG_ABS_SRCDIR
+\i :srcdir/sql/pgtap_setup.psql
 SELECT plan(10);
 
+-- Those of server start exist only with preloading; see preloaded.sql.
 SELECT bag_eq(
     $$SELECT split_part(name, '.', 2), boot_val, context, min_val, max_val
-      FROM pg_settings WHERE name LIKE 'clocksweep\_batch.%'$$,
+      FROM pg_settings WHERE name LIKE 'clocksweep\_batch.%' AND context <> 'postmaster'$$,
     $$VALUES ('enabled', 'on', 'sighup', NULL, NULL),
              ('batch_size', '0', 'superuser', '0', '1024'),
              ('max_sweep_ticks', '4096', 'superuser', '0', '2147483647'),
-             ('advisor', 'off', 'postmaster', NULL, NULL),
              ('abandon_at_xact_end', 'on', 'superuser', NULL, NULL),
-             ('adaptive', 'on', 'superuser', NULL, NULL),
-             ('numa_interleave', 'off', 'postmaster', NULL, NULL),
-             ('prefault', 'off', 'postmaster', NULL, NULL)$$,
+             ('adaptive', 'on', 'superuser', NULL, NULL)$$,
     'Names, defaults, contexts and ranges');
 
 SELECT is(set_config('clocksweep_batch.' || name, typed, true), meant,

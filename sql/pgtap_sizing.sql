@@ -1,4 +1,5 @@
-\i sql/pgtap_setup.psql
+\getenv srcdir PG_ABS_SRCDIR
+\i :srcdir/sql/pgtap_setup.psql
 SELECT plan(18);
 
 SELECT is(clocksweep_batch_size_for(cpus, nodes, 1048576, 128), size,

@@ -6,8 +6,11 @@ use warnings FATAL => 'all';
 use Cwd 'abs_path';
 use IPC::Run;
 use PostgreSQL::Test::Utils;
+use SweepTest;
 use Test::More;
 use Time::HiRes 'usleep';
+
+need_patched_server();
 
 # The scripts, but with the server under test in place of a new build.
 my $dir = abs_path(PostgreSQL::Test::Utils::tempdir);
