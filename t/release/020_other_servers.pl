@@ -1,4 +1,5 @@
-# One source tree is built for one server after another, with no "make clean".
+# One source tree is built for one server after another, with no "make clean",
+# and one library serves a stock and a patched server of its major version.
 use strict;
 use warnings FATAL => 'all';
 
@@ -11,13 +12,12 @@ use Test::More;
 my $clone = fresh_clone();
 my $install = 'make install PG_CONFIG="$server/bin/pg_config"';
 
-# Install the extension into a server, and start a cluster that preloads it.
-sub install_and_start
+# Start a cluster of that server, which preloads the library.
+sub start
 {
 	my ($name, $prefix) = @_;
 	my $node = PostgreSQL::Test::Cluster->new($name, install_path => $prefix);
 
-	shell_ok("$name: installs", $clone, $install, server => $prefix);
 	$node->init(force_initdb => 1);
 	$node->append_conf('postgresql.conf',
 		"shared_preload_libraries = 'clocksweep_batch'");
@@ -26,51 +26,59 @@ sub install_and_start
 	return $node;
 }
 
-# A copy of the patched 18 with one of its files edited by sed.
-sub edited_server
+# Install the extension into a server, and return that.
+sub installed
 {
-	my ($file, $edit) = @_;
-	my $prefix = own_server();
+	my ($name, $prefix) = @_;
 
-	system_or_bail('sed', '-i', $edit, "$prefix/$file");
+	shell_ok("$name: installs", $clone, $install, server => $prefix);
+	return $prefix;
+}
+
+# A copy of a server, with the very library that was last built for another.
+sub with_last_library
+{
+	my ($original) = @_;
+	my $prefix = own_server($original);
+
+	system_or_bail('cp', "$clone/clocksweep_batch.so", "$prefix/lib");
+	system_or_bail('cp', glob('clocksweep_batch*.{sql,control}'),
+		"$prefix/share/extension");
 	return $prefix;
 }
 
 # The server refuses a library with a single object file of another major.
-my $newer = own_server();
-is(status(install_and_start('newer', $newer), 'active'), 't', '18 is active');
+my $newer = installed('newer', own_server());
+is(status(start('newer', $newer), 'active'), 't', '18 is active');
 unlike(shell_ok('installs again', $clone, $install, server => $newer),
 	qr/ -c -o /, 'the same server needs no compiling');
-is(status(install_and_start('older', own_server($ENV{OLD_PREFIX})), 'active'),
+like(
+	status(start('to_stock', with_last_library(stock_prefix())), 'inactive_reason'),
+	qr/without the buffer sweep hook/,
+	'that library loads into a stock server');
+
+is(status(start('older', installed('older', own_server($ENV{OLD_PREFIX}))), 'active'),
 	't', '15 is active after 18');
 
-my $node = install_and_start(
-	'other_api',
-	edited_server(
-		'include/server/storage/buf_internals.h',
-		's/\(define BUFFER_SWEEP_API_VERSION\) .*/\1 99/'));
-my $reason = qr/API version \d+, but the library needs version 99/;
+my $stock = installed('stock', own_server(stock_prefix()));
+is(status(start('to_patched', with_last_library()), 'active'),
+	't', 'a library built for a stock server sweeps in a patched one');
+
+# The library of some later release
+system_or_bail('sed', '-i', 's/\(define SWEEP_API_VERSION\) .*/\1 99/',
+	"$clone/src/hook_api.h");
+installed('other API', $stock);
+my $node = start('other_api', with_last_library());
+my $reason = qr/API version 1, but the library needs version 99/;
 ok($node->log_contains(qr/WARNING: .*$reason/),
 	'a hook of another API version draws a warning');
 like(status($node, 'active, inactive_reason'),
 	qr/^f\|.*$reason/, 'and leaves the sweep inactive');
 
-for my $case (
-	[ 'stock headers', $ENV{STOCK_PREFIX}, qr/lack the buffer sweep hook/ ],
-	[
-		'another major version',
-		edited_server(
-			'lib/pgxs/src/Makefile.global',
-			's/^MAJORVERSION = .*/MAJORVERSION = 17/'),
-		qr/PostgreSQL 17 is not supported; see "Porting"/
-	])
-{
-	my ($name, $prefix, $message) = @$case;
-	my ($ok, $output) =
-	  shell($clone, 'make PG_CONFIG="$server/bin/pg_config"', server => $prefix);
-
-	ok(!$ok, "$name: refused");
-	like($output, $message, "$name: says why");
-}
+my ($ok, $output) = shell($clone, $install, server => $newer);
+like(
+	$ok ? 'installed' : $output,
+	qr/patched for another version of the buffer sweep API/,
+	'its headers stop the build');
 
 done_testing();
