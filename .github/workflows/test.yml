@@ -20,7 +20,7 @@ jobs:
       - uses: actions/checkout@v6
       - id: read
         env:
-          WHEN: ${{ contains('schedule workflow_dispatch', github.event_name) && 'push|weekly' || 'push' }}
+          WHEN: ${{ contains('schedule workflow_dispatch', github.event_name) && 'push|hosted|weekly' || 'push|hosted' }}
         run: |
           jq -nRr '[inputs | capture("^(\(env.WHEN)) +(?<on>[^ ]+) +(?<goal>.*)")
                     | {goal, runner: ("ubuntu-24.04", (select(.on == "all") | "ubuntu-24.04-arm"))}]
@@ -55,4 +55,8 @@ jobs:
           cache: false
       - if: matrix.goal == 'lint'
         run: CGO_ENABLED=0 GOBIN=/usr/local/bin go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+      - if: matrix.goal == 'test-stock'
+        uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       - run: make ${{ matrix.goal }}
