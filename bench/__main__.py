@@ -1,4 +1,4 @@
-"""Run the chosen workloads.  The arguments are a prefix for the server's command."""
+"""Run the chosen workloads."""
 
 import csv
 import os
@@ -17,9 +17,12 @@ from bench import environment, report, smoke
 from bench.contenders import STOCK, Contender
 from bench.options import TOP, BenchError, Options, parse
 from bench.plan import choose
+from bench.processes import deadline
 from bench.results import COLUMNS, Series, csv_row
 from bench.server import Site, build
 from bench.workload import Workload
+
+BUILD_SECONDS = 3600
 
 
 def say(message: str) -> None:
@@ -40,19 +43,23 @@ def make_site(options: Options, cleanup: ExitStack) -> Site:
 
     # The sockets go elsewhere because the length of their paths is limited.
     options.work_dir.mkdir(parents=True, exist_ok=True)
-    return Site(private_directory(options.work_dir), private_directory(None), sys.argv[1:])
+    return Site(private_directory(options.work_dir), private_directory(None))
 
 
-def measure(name: str, workload: Workload, site: Site, empty: Path) -> Iterator[list[object]]:
+def measure(
+    name: str, workload: Workload, site: Site, empty: Path, timeout: int
+) -> Iterator[list[object]]:
     baseline = workload.contenders[0]
-    with site.copy(empty, "loaded") as loaded:
+    with ExitStack() as cleanup:
         say(f"{name}: loading")
-        with site.start(baseline, programs(baseline, workload), loaded, {}) as server:
-            server.rows("CREATE EXTENSION bench_probe; CREATE EXTENSION pg_prewarm")
-            workload.load(server)
-        if workload.data_mb:
-            # Or the kernel would write the data back in the middle of a trial.
-            site.run(programs(baseline, workload) / "initdb", "--sync-only", loaded)
+        with deadline(timeout, f"loading the data of {name}"):
+            loaded = cleanup.enter_context(site.copy(empty, "loaded"))
+            with site.start(baseline, programs(baseline, workload), loaded, {}) as server:
+                server.rows("CREATE EXTENSION bench_probe; CREATE EXTENSION pg_prewarm")
+                workload.load(server)
+            if workload.data_mb:
+                # Or the kernel would write the data back in the middle of a trial.
+                site.run(programs(baseline, workload) / "initdb", "--sync-only", loaded)
 
         began = time.monotonic()
         for done in range(workload.rounds):
@@ -64,9 +71,12 @@ def measure(name: str, workload: Workload, site: Site, empty: Path) -> Iterator[
             first = done % len(workload.contenders)
             order = [*workload.contenders[first:], *workload.contenders[:first]]
             for trial in workload.trials:
-                for contender in order:
+                if trial.once and done:
+                    continue
+                for contender in [trial.only] if trial.only else order:
                     bindir = programs(contender, workload)
                     with (
+                        deadline(timeout, f"a trial of {name} on {contender.name}"),
                         site.copy(loaded, "copy")
                         if workload.writes
                         else nullcontext(loaded) as data,
@@ -80,30 +90,33 @@ def measure(name: str, workload: Workload, site: Site, empty: Path) -> Iterator[
 
 def main() -> None:
     options = parse(os.environ)
-    plan = choose(options)
-    for workload in plan.values():
-        for contender in workload.contenders:
-            programs(contender, workload)
-    stock = programs(STOCK, next(iter(plan.values())))
+    with deadline(max(options.timeout, BUILD_SECONDS), "building the servers"):
+        plan = choose(options)
+        for workload in plan.values():
+            for contender in [*workload.contenders, *(t.only for t in workload.trials if t.only)]:
+                programs(contender, workload)
+        stock = programs(STOCK, next(iter(plan.values())))
+        description = environment.describe(options, plan, stock)
 
     output = options.output or TOP / "bench-results" / time.strftime("%Y%m%d-%H%M%S")
     output.mkdir(parents=True, exist_ok=True)
-    (output / "environment.md").write_text(environment.describe(options, plan, stock), "utf-8")
+    (output / "environment.md").write_text(description, "utf-8")
 
     began = time.monotonic()
     with ExitStack() as cleanup:
         site = make_site(options, cleanup)
         empty = site.directory / "empty"
-        site.run(
-            stock / "initdb", "-NU", "bench", "-A", "trust", "--no-locale", "-E", "UTF8", empty
-        )
+        with deadline(options.timeout, "initdb"):
+            site.run(
+                stock / "initdb", "-NU", "bench", "-A", "trust", "--no-locale", "-E", "UTF8", empty
+            )
 
         # Written line by line, so that an interrupted run leaves what it had.
         file = cleanup.enter_context((output / "results.csv").open("w", 1, "utf-8"))
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(COLUMNS)
         for name, workload in plan.items():
-            writer.writerows(measure(name, workload, site, empty))
+            writer.writerows(measure(name, workload, site, empty, options.timeout))
 
     print(report.write(output))
     say(f"Measured for {time.monotonic() - began:.0f} s; tables, plots and CSV are in {output}")

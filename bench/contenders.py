@@ -27,6 +27,13 @@ class Contender:
 
 
 STOCK = Contender("stock", stock=True)
+STOCK_WITH_LIBRARY = Contender("stock", stock=True, library="clocksweep_batch")
+
+ADVISOR_ON: Settings = {
+    "clocksweep_batch.advisor": "on",
+    "max_worker_processes": 1,
+    "max_logical_replication_workers": 0,  # or their launcher would take the slot
+}
 
 
 def ours(batch_size: int, name: str = "ours", **settings: str) -> Contender:
@@ -43,6 +50,10 @@ def ours(batch_size: int, name: str = "ours", **settings: str) -> Contender:
         waiting="(SELECT held_buffers + abandoned_buffers FROM clocksweep_batch_status)",
         adds_per_allocation=0,
     )
+
+
+def unbounded(batch_size: int) -> Contender:
+    return ours(batch_size, "unbounded", max_sweep_ticks="0")
 
 
 def _rival(design: str, batch: int) -> Contender:

@@ -9,7 +9,8 @@ from pathlib import Path
 from bench.contenders import Settings
 from bench.options import CPUS, TOP, Options
 from bench.pgbench import perf_can_count
-from bench.server import BASE_SETTINGS, run
+from bench.processes import run
+from bench.server import BASE_SETTINGS
 from bench.workload import Workload
 
 LSCPU = [

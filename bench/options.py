@@ -25,13 +25,19 @@ class Options:
     clients: int | None
     scale: int | None
     pool_mb: int | None
-    batch_size: int
+    given_batch_size: int | None
     script: str | None  # the file's text
     setup: str | None  # likewise
+    trace: Path | None
     perf_event: str
     smoke: bool
     work_dir: Path
     output: Path | None
+    timeout: int  # seconds for any one step, such as a server's whole life
+
+    @property
+    def batch_size(self) -> int:
+        return 64 if self.given_batch_size is None else self.given_batch_size
 
 
 def parse(env: Mapping[str, str]) -> Options:
@@ -73,20 +79,22 @@ def parse(env: Mapping[str, str]) -> Options:
             raise BenchError(f'"{file}", named by {variable}, is empty')
         return content
 
-    batch_size = integer("BATCH_SIZE", 0, 1024)
+    duration = number("DURATION", 0.01, 86400)
     return Options(
         workloads=names("WORKLOAD"),
         contenders=names("CONTENDERS"),
         rounds=integer("ROUNDS", 1, 1000),
-        duration=number("DURATION", 0.01, 86400),
+        duration=duration,
         clients=integer("CLIENTS", 1, 10000),
         scale=integer("SCALE", 1, 1000000),
         pool_mb=integer("POOL_MB", 1, 8000000),
-        batch_size=64 if batch_size is None else batch_size,
+        given_batch_size=integer("BATCH_SIZE", 0, 1024),
         script=text("SCRIPT"),
         setup=text("SETUP"),
+        trace=path("TRACE"),
         perf_event=env.get("PERF_EVENT") or "cache-misses",
         smoke=bool(integer("SMOKE", 0, 1)),
         work_dir=path("BENCH_DIR") or TOP,
         output=path("OUTPUT"),
+        timeout=integer("BENCH_TIMEOUT", 1, 10**8) or 1800 + int(100 * (duration or 0)),
     )

@@ -3,6 +3,7 @@
 import math
 import re
 import shutil
+import signal
 import subprocess
 import time
 from collections import Counter
@@ -13,8 +14,9 @@ from pathlib import Path
 
 from bench.contenders import Contender
 from bench.options import CPUS, BenchError, Options
+from bench.processes import child, run, wait_for
 from bench.results import Kind, Metric
-from bench.server import Server, run
+from bench.server import Server
 from bench.workload import HIT_RATE, SweepMeter, Trial, Workload
 
 TPS = Metric("transactions per second", Kind.RATE)
@@ -90,16 +92,15 @@ class Pgbench:
         """Return pgbench's output, and samples of its backends' wait events."""
         waits: Counter[str] = Counter()
         log = server.scratch / "pgbench.out"
-        with log.open("w") as output:
-            process = subprocess.Popen(
-                ["setpriv", "--pdeathsig=KILL", *command],
-                stdout=output,
-                stderr=output,
-                cwd=server.scratch,
-            )
-        while process.poll() is None:
-            waits.update(dict(server.rows(WAITS)))
-            time.sleep(SAMPLE_SECONDS)
+        with (
+            log.open("w") as output,
+            child(
+                command, signal.SIGKILL, stdout=output, stderr=output, cwd=server.scratch
+            ) as process,
+        ):
+            while process.poll() is None:
+                waits.update(dict(server.rows(WAITS)))
+                time.sleep(SAMPLE_SECONDS)
 
         # perf does not pass its command's exit status on.
         text = log.read_text("utf-8", "replace")
@@ -107,8 +108,7 @@ class Pgbench:
             raise BenchError(f"pgbench failed on {server.contender.name}:\n{text.rstrip()}")
 
         # Backends report their statistics before they leave this view.
-        while server.number(f"SELECT count(*) FROM {CLIENTS}"):
-            time.sleep(0.002)
+        wait_for("pgbench's backends to exit", lambda: not server.rows(f"SELECT 1 FROM {CLIENTS}"))
         return text, waits
 
     def _warm_up(self, server: Server, seed: int) -> None:

@@ -8,10 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from bench.options import TOP, BenchError, Options, parse
+from bench.processes import deadline
 from bench.workload import Workload
 
 # Any other module in a directory */workloads/ runs only when WORKLOAD names it.
-DEFAULT = ["search", "read_only", "read_write", "prewarm", "direct_io", "quality", "cold_start"]
+DEFAULT = [
+    *("search", "read_only", "read_write", "prewarm", "direct_io", "quality", "cold_start"),
+    *("hot_spell", "writer", "advisor", "advisor_cost"),
+]
 
 MB = 1024 * 1024
 SESSION_MB = 5  # private memory of a backend
@@ -20,10 +24,17 @@ CLUSTER_MB = 200  # empty clusters and their first WAL
 
 def choose(options: Options) -> dict[str, Workload]:
     known = {file.stem: file.parts[-3] for file in sorted(TOP.glob("*/workloads/[!_]*.py"))}
-    names = options.workloads or (["script"] if options.script else DEFAULT)
+    own = [name for name, file in (("script", options.script), ("trace", options.trace)) if file]
+    names = options.workloads or own or DEFAULT
     if options.smoke and names is DEFAULT:
-        names = [*DEFAULT, "script"]
-        options = replace(options, script=(TOP / "bench/example.pgbench").read_text("utf-8"))
+        names = [*DEFAULT, "script", "trace"]
+        options = replace(
+            options,
+            script=(TOP / "bench/example.pgbench").read_text("utf-8"),
+            trace=TOP / "bench/example.trace",
+        )
+    if options.trace and not {"trace", "advisor"} & set(names):
+        raise BenchError("TRACE is for WORKLOAD=trace and WORKLOAD=advisor")
     if (options.script or options.setup) and "script" not in names:
         raise BenchError("SCRIPT and SETUP are for WORKLOAD=script, which needs SCRIPT")
 
@@ -105,6 +116,7 @@ def check_resources(plan: dict[str, Workload], options: Options) -> None:
 if __name__ == "__main__":
     try:
         given = parse(os.environ)
-        check_resources(choose(given), given)
+        with deadline(given.timeout, "checking the run"):
+            check_resources(choose(given), given)
     except BenchError as error:
         sys.exit(f"error: {error}")

@@ -8,7 +8,8 @@ import matplotlib  # type: ignore[import-untyped]
 from matplotlib.figure import Figure  # type: ignore[import-untyped]
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator  # type: ignore[import-untyped]
 
-from bench.results import Kind, Metric, Results, compare
+from bench.results import Kind, Metric, Results, Values, compare
+from bench.workload import PREDICTED, SLOWEST_QUERY, TRUE, WORST_SEARCH
 
 # Keep text as text, and the files the same for the same data.
 matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "bench", "font.size": 9})
@@ -18,6 +19,7 @@ STYLES = {
     "stock": {"color": "#000000", "marker": "o"},
     "ours": {"color": "#0072b2", "marker": "D"},
     "ours-1": {"color": "#56b4e9", "marker": "d"},
+    "unbounded": {"color": "#cc79a7", "marker": "X"},
     "posted": {"color": "#e69f00", "marker": "s"},
     "posted-drop": {"color": "#d55e00", "marker": "v"},
     "partitioned": {"color": "#009e73", "marker": "^"},
@@ -35,7 +37,7 @@ def _save(figure: Any, file: Path, key: str) -> Path:
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
     figure.legend(
-        labelled.values(), labelled, loc="upper center", bbox_to_anchor=(0.5, 0), ncol=6, title=key
+        labelled.values(), labelled, loc="upper center", bbox_to_anchor=(0.5, 0), ncol=7, title=key
     )
     figure.savefig(file, bbox_inches="tight", metadata={"Date": None, "Creator": None})
     return file
@@ -78,21 +80,73 @@ def _relative_panel(axes: Any, metric: Metric, results: Results) -> None:
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}"))
 
 
-def _scaling_panel(axes: Any, results: Results) -> None:
-    """Medians over the number of clients, with bars from least to most."""
-    clients = [series.clients for series in results]
-    for index, contender in enumerate(next(iter(results.values()))):
-        rounds = [values[contender].values() for values in results.values()]
+def _curves(axes: Any, places: list[int], points: list[Values]) -> None:
+    """Medians, with bars from least to most."""
+    for index, contender in enumerate(points[0]):
+        rounds = [values[contender].values() for values in points]
         style = _style(contender, index)
-        axes.plot(clients, [median(each) for each in rounds], label=contender, **style)
-        axes.vlines(clients, list(map(min, rounds)), list(map(max, rounds)), style["color"])
+        axes.plot(places, [median(each) for each in rounds], label=contender, **style)
+        axes.vlines(places, list(map(min, rounds)), list(map(max, rounds)), style["color"])
     axes.set_xscale("log", base=2)
-    axes.set_xticks(clients, map(str, clients))
-    axes.set(title=next(iter(results)).case, xlabel="clients")
     axes.grid(color="0.92")
 
 
+def _scaling_panel(axes: Any, results: Results) -> None:
+    clients = [series.clients for series in results]
+    _curves(axes, clients, list(results.values()))
+    axes.set_xticks(clients, map(str, clients))
+    axes.set(title=next(iter(results)).case, xlabel="clients")
+
+
+def _by_pool(results: Results, file: Path) -> Path:
+    """Times against the size of the pool, which is each case's name."""
+    figure = Figure((8, 3.2), layout="constrained")
+    grid = figure.subplots(1, 2, sharey=True)
+    for axes, metric in zip(grid, (SLOWEST_QUERY, WORST_SEARCH), strict=True):
+        panel = {s.case: values for s, values in results.items() if s.metric == metric}
+        sizes = [int(case[:-3]) * (1024 if case.endswith("GB") else 1) for case in panel]
+        _curves(axes, sizes, list(panel.values()))
+        axes.set_xticks(sizes, list(panel))
+        axes.set(title=metric.name.removesuffix(", ms"), xlabel="shared_buffers", yscale="log")
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"{y:g}"))
+        axes.tick_params(which="minor", labelleft=False)
+    grid[0].set_ylabel("milliseconds (lower is better)")
+    return _save(figure, file, "after a hot spell: medians and ranges")
+
+
+def _against_truth(results: Results, file: Path) -> Path:
+    """A panel for each contender, and a point for each pattern and larger pool."""
+    points: dict[str, dict[str, list[tuple[float, float]]]] = {}
+    for series, values in results.items():
+        if series.metric == PREDICTED:
+            truth = results[series._replace(metric=TRUE)]
+            for contender, rounds in values.items():
+                pattern = points.setdefault(contender, {}).setdefault(series.case.split(",")[0], [])
+                pattern += [(truth[contender][number], value) for number, value in rounds.items()]
+
+    names = list(dict.fromkeys(name for patterns in points.values() for name in patterns))
+    figure = Figure((8, 3.1), layout="constrained")
+    for number, (contender, patterns) in enumerate(points.items(), 1):
+        axes = figure.add_subplot(1, len(points), number)
+        axes.axline((0, 0), slope=1, color="0.6", linewidth=0.8)
+        for name, pairs in patterns.items():
+            style = list(STYLES.values())[names.index(name)]
+            axes.plot(
+                *zip(*pairs, strict=True), linestyle="", fillstyle="none", label=name, **style
+            )
+        axes.set(title=contender, xlim=(-4, 104), ylim=(-4, 104), aspect=1, xlabel="true, %")
+        axes.set_ylabel("predicted, %" if number == 1 else "")
+        axes.grid(color="0.92")
+    return _save(figure, file, "misses that a pool of 1.25 to 4 times the size avoids")
+
+
 def draw(name: str, results: Results, directory: Path) -> list[Path]:
+    metrics = {series.metric for series in results}
+    if SLOWEST_QUERY in metrics:
+        return [_by_pool(results, directory / f"{name}.svg")]
+    if PREDICTED in metrics:
+        return [_against_truth(results, directory / f"{name}.svg")]
+
     by_metric: dict[Metric, Results] = {}
     by_case: dict[tuple[str, Metric], Results] = {}
     for series, values in results.items():

@@ -17,6 +17,7 @@ import psycopg
 
 from bench.contenders import Contender, Settings
 from bench.options import CPUS, TOP, BenchError
+from bench.processes import child, run, unprivileged
 
 T = TypeVar("T")
 
@@ -32,16 +33,6 @@ BASE_SETTINGS: Settings = {
     "fsync": "off",
     "checkpoint_timeout": "1d",
 }
-
-
-def run(*command: str | Path, stdin: str = "", cwd: Path | None = None) -> str:
-    """Run a program to its end and return its output."""
-    done = subprocess.run(
-        command, input=stdin, capture_output=True, text=True, cwd=cwd, check=False
-    )
-    if done.returncode != 0:
-        raise BenchError(f'"{" ".join(map(str, command))}" failed:\n{done.stderr.rstrip()}')
-    return done.stdout
 
 
 @cache
@@ -113,14 +104,13 @@ def together(sessions: Sequence[Session], job: Callable[[int, Session], T]) -> l
 
 @dataclass(frozen=True)
 class Site:
-    """Where clusters live, and who runs them."""
+    """Where clusters live."""
 
     directory: Path
     sockets: Path
-    unprivileged: Sequence[str]  # prefix for commands that refuse to run as root
 
     def run(self, *command: str | Path) -> str:
-        return run(*self.unprivileged, *command, cwd=self.directory)
+        return run(*command, cwd=self.directory, **unprivileged())
 
     @contextmanager
     def copy(self, data: Path, name: str) -> Iterator[Path]:
@@ -135,15 +125,16 @@ class Site:
         settings = {**BASE_SETTINGS, **settings, **contender.settings}
         log = self.directory / "server.log"
         command = [
-            *("setpriv", "--pdeathsig=QUIT", *self.unprivileged),
             *(f"{bindir}/postgres", "-D", str(data), "-k", str(self.sockets), "-p", "5432"),
             f"--shared_preload_libraries={contender.library}",
             *(f"--{name}={value}" for name, value in settings.items()),
         ]
         began = time.perf_counter()
-        with log.open("w") as output:
-            process = subprocess.Popen(command, stderr=output, cwd="/", start_new_session=True)
-        try:
+        popen = {"cwd": "/", "start_new_session": True, **unprivileged()}
+        with (
+            log.open("w") as output,
+            child(command, signal.SIGQUIT, stderr=output, **popen) as process,
+        ):
             while "ready to accept connections" not in log.read_text():
                 if process.poll() is not None:
                     raise BenchError(f"{contender.name} did not start:\n{log.read_text()}")
@@ -154,9 +145,6 @@ class Site:
                 _check(server, settings)
                 yield server
             process.send_signal(signal.SIGINT)
-            process.wait()
-        finally:
-            process.send_signal(signal.SIGQUIT)
             process.wait()
 
 

@@ -5,7 +5,8 @@ from xml.etree import ElementTree
 
 from bench.options import BenchError
 from bench.results import Kind, Metric, read
-from bench.workload import HIT_RATE, SHARED_WRITES, Workload
+from bench.workload import HIT_RATE, PREDICTED, SHARED_WRITES, TRUE, Workload
+from bench.workloads import advisor, advisor_cost, hot_spell, trace, writer
 
 # Workload, case, metric: the range that each contender's figure must lie in
 EXPECTED: dict[tuple[str, str, Metric], dict[str, tuple[float, float]]] = {
@@ -18,21 +19,42 @@ EXPECTED: dict[tuple[str, str, Metric], dict[str, tuple[float, float]]] = {
     },
     # A working sweep hits a third of the time, with room for a third of the pages.
     ("quality", "uniform", HIT_RATE): dict.fromkeys(
-        ["stock", "ours", "posted", "partitioned"], (28, 36)
+        ["stock", "ours", "unbounded", "posted", "partitioned"], (28, 36)
     ),
     # Dropping a batch at each commit makes every miss claim a new one.
     ("quality", "uniform", SHARED_WRITES): {"posted": (1, 1.1), "posted-drop": (1.95, 2.2)},
+    # Five passes of 16,384 buffers, or half of the bound and at most all of it
+    ("hot_spell", "128 MB", hot_spell.MOST_TICKS): {
+        "stock": (81920, 82000),
+        "ours": (2048, 3 * 4096),
+        "unbounded": (81920, 82100),
+    },
+    # The example uses 3,500 pages once, and rereads 500 before and after the rest evict them.
+    ("trace", "8 MB", trace.MISSES): dict.fromkeys(["stock", "ours", "unbounded"], (3900, 4000)),
+    # The writer does most of the work, even on a busy machine.
+    ("writer", "busy", writer.BY_BACKENDS): dict.fromkeys(["stock", "ours"], (0, 75)),
+    # A quarter of the 8,192 references dirty their page, and two thirds of those miss.
+    ("writer", "busy", writer.WRITTEN): dict.fromkeys(["stock", "ours"], (1000, 2200)),
+    ("writer", "queue, open transactions", HIT_RATE): dict.fromkeys(["stock", "ours"], (49, 50.1)),
+    # Uniform on five pools, twice the pool avoids one miss in four.
+    ("advisor", "uniform, 2x", TRUE): dict.fromkeys(["stock", "ours-1", "ours"], (22, 28)),
+    ("advisor", "uniform, 2x", PREDICTED): dict.fromkeys(["stock", "ours-1", "ours"], (18, 32)),
+    ("advisor", "uniform", advisor.MISSES): dict.fromkeys(["stock", "ours-1", "ours"], (70, 130)),
+    ("advisor_cost", "16 MB, busy", advisor_cost.CPU): {"advisor": (0.01, 25)},
+    ("advisor_cost", "16 MB, busy", advisor_cost.MEMORY): {"advisor": (0.1, 8)},
+    ("advisor_cost", "idle", advisor_cost.WAKE_UPS): {"advisor": (0, 10)},
+    # The hot table has 1,945 pages.
+    ("advisor_cost", "hot table of 95%", advisor_cost.LONGEST): {"advisor": (900, 5 * 2048)},
+    ("advisor_cost", "hot table of 95%", advisor_cost.SEEN): {"advisor": (450, 2048)},
 }
 
 
 def check(plan: dict[str, Workload], directory: Path) -> None:
     results = read(directory / "results.csv")
     for name, workload in plan.items():
-        judged = [
-            values
-            for series, values in results.items()
-            if series.workload == name and series.metric.kind not in (Kind.NOTE, Kind.WAIT)
-        ]
+        own = {series: values for series, values in results.items() if series.workload == name}
+        judged = [v for s, v in own.items() if s.metric.kind not in (Kind.NOTE, Kind.WAIT)]
+        judged += [values for series, values in own.items() if series.metric == PREDICTED]
         names = [contender.name for contender in workload.contenders]
         if not judged or any(list(values) != names for values in judged):
             raise BenchError(f"smoke test: {name} lacks results")

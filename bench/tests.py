@@ -1,12 +1,16 @@
-"""Tests of the harness's statistics and refusals; "make bench SMOKE=1" runs them."""
+"""Tests of the harness's own parts; "make bench SMOKE=1" runs them."""
 
+import select
 import shutil
+import signal
+import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
 from unittest import mock
 
-from bench import plan
+from bench import plan, processes, tracefile
 from bench.options import BenchError, parse
 from bench.results import Kind, compare, median_interval
 
@@ -64,6 +68,29 @@ class Refusals(unittest.TestCase):
         file.write_bytes(b"\xef\xbb\xbf\\set a 1\r\nSELECT :a;\r\n")
         self.assertEqual(parse({"SCRIPT": str(file)}).script, "\\set a 1\nSELECT :a;\n")
 
+    def test_trace(self) -> None:
+        self.assert_refused("needs a trace", WORKLOAD="trace")
+        self.assert_refused("TRACE is for", WORKLOAD="search", TRACE="any")
+        self.assert_refused("TRACE: it is not a file", TRACE=str(self.directory))
+        packed = subprocess.check_output(["zstd"], input=b"1\n" * 100000)
+        cases = {
+            b"": "is empty",
+            b"1\n\n2 x\n": "line 3 of .* not '2 x'",
+            b"1,234": "line 1 .* with spaces between",
+            b"-1": "line 1 .* in digits",
+            b"1\n2 0": "line 2 .* count must be from 1",
+            b"1 99999999999": "line 1 .* count must be from 1",
+            b"1" * 2000: "line 1 .* longer than",
+            b"0 60\n100 60": "line 2 .* at most 100 different pages",
+            b"0 100\n" * 2001: "line 2001 .* at most 200,000 references",
+            packed[:-3]: "cannot read",
+        }
+        file = self.directory / "my trace"
+        with mock.patch.multiple(tracefile, MAX_PAGES=100, MAX_REFERENCES=200000):
+            for content, message in cases.items():
+                file.write_bytes(content)
+                self.assert_refused(message, TRACE=str(file))
+
     def test_resources(self) -> None:
         with mock.patch("bench.plan._free_memory_mb", return_value=4096):
             self.assert_refused(r"search needs \d+ MB of memory, but 4096", WORKLOAD="search")
@@ -73,3 +100,40 @@ class Refusals(unittest.TestCase):
     def test_earlier_results_are_kept(self) -> None:
         (self.directory / "results.csv").touch()
         self.assert_refused("already holds results")
+
+
+class Traces(unittest.TestCase):
+    def test_plain_and_compressed(self) -> None:
+        text = b"\xef\xbb\xbf70 3 0 x\r\n\r\n 99999999999999\r\n71\t2"
+        for content in text, subprocess.check_output(["zstd"], input=text):
+            with tempfile.NamedTemporaryFile(buffering=0) as file:
+                file.write(content)
+                trace = tracefile.read(Path(file.name))
+            self.assertEqual((list(trace.references), trace.pages), ([0, 1, 2, 3, 1, 2], 4))
+
+
+class Processes(unittest.TestCase):
+    def test_deadline_stops_children(self) -> None:
+        with processes.child(["sleep", "30"], signal.SIGTERM) as process:
+            with (
+                self.assertRaisesRegex(BenchError, "a nap took over 1 s"),
+                processes.deadline(1, "a nap"),
+            ):
+                process.wait()
+            self.assertEqual(process.wait(10), -signal.SIGTERM)
+
+    def test_waiting_ends(self) -> None:
+        with self.assertRaisesRegex(BenchError, "in vain for Godot"):
+            processes.wait_for("Godot", lambda: False, 0.01)
+
+    def test_child_ends_with_a_killed_harness(self) -> None:
+        code = """if True:
+            import os
+            from bench.processes import child, unprivileged
+            with child(["sleep", "30"], 15, **unprivileged()):
+                os.kill(os.getpid(), 9)"""
+        with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as harness:
+            self.assertEqual(harness.wait(20), -signal.SIGKILL)
+            # The child has the pipe open for as long as it lives.
+            assert harness.stdout
+            self.assertTrue(select.select([harness.stdout], [], [], 10)[0])

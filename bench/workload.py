@@ -2,15 +2,21 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from statistics import median
 
 from bench.contenders import Contender, Settings
+from bench.processes import wait_for
 from bench.results import Kind, Metric
-from bench.server import Server
+from bench.server import Server, Session
 
 HIT_RATE = Metric("hit rate, %", Kind.PERCENT)
 TICKS = Metric("ticks claimed per allocation", Kind.NOTE)
 SHARED_WRITES = Metric("shared writes per allocation", Kind.NOTE)
 BATCH_LIMIT = Metric("batch limit", Kind.NOTE)
+WORST_SEARCH = Metric("worst single search, ms", Kind.TIME)
+SLOWEST_QUERY = Metric("slowest one-row query, ms", Kind.TIME)
+PREDICTED = Metric("avoidable misses, predicted %", Kind.NOTE)
+TRUE = Metric("avoidable misses, true %", Kind.NOTE)
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,8 @@ class Trial:
     pool_mb: int
     clients: int  # the most sessions that it opens
     settings: Settings = field(default_factory=dict)
+    only: Contender | None = None  # runs it in place of the workload's contenders
+    once: bool = False  # in the first round only
 
     def all_settings(self) -> Settings:
         return {
@@ -48,12 +56,27 @@ class Workload:
 PAGES_PER_MB = 128
 
 
+def size_name(mb: int) -> str:
+    return f"{mb} MB" if mb % 1024 else f"{mb // 1024} GB"
+
+
 def create_table(server: Server, name: str, pages: int) -> None:
     """A table of exactly so many pages, with one row in each."""
     server.rows(
         f"""CREATE TABLE {name} WITH (fillfactor = 10) AS
         SELECT repeat('x', 500) FROM generate_series(1, {pages})"""
     )
+
+
+def worst_search(session: Session) -> float:
+    return median(session.number("SELECT bench_worst_search()") for _ in range(3))
+
+
+def advisor_pid(server: Server) -> int:
+    """Waits for the worker to start."""
+    query = "SELECT pid FROM pg_stat_activity WHERE backend_type = 'clocksweep_batch advisor'"
+    wait_for("the advisor to start", lambda: server.rows(query))
+    return int(server.number(query))
 
 
 class SweepMeter:

@@ -1,7 +1,7 @@
 /*-------------------------------------------------------------------------
  *
  * bench_probe.c
- *	  Time the search for a victim, whichever sweep the server uses.
+ *	  Drive and time the search for a victim, whichever sweep the server uses.
  *
  * For benchmarks only.  It calls nothing that a stock server lacks.
  *
@@ -25,9 +25,9 @@ PG_MODULE_MAGIC;
 
 /*
  * Find a victim and, instead of evicting it, give it a usage count.  It will
- * be chosen again at the sweep's visit number usage + 1.
+ * be chosen again at the sweep's visit number usage + 1.  Returns its index.
  */
-static inline void
+static inline int
 search(uint32 usage)
 {
 	uint32		state;
@@ -35,6 +35,7 @@ search(uint32 usage)
 	BufferDesc *buf = StrategyGetBuffer(NULL, &state, &from_ring);
 
 	UnlockBufHdr(buf, (state & ~BUF_USAGECOUNT_MASK) + usage * BUF_USAGECOUNT_ONE);
+	return buf->buf_id;
 }
 
 /* Returns the number of searches made, which is no less than "least". */
@@ -52,6 +53,45 @@ search_until(TimestampTz end, int least, uint32 usage)
 	} while (GetCurrentTimestamp() < end || count < least);
 
 	return count;
+}
+
+/* Ticks given out so far, by what the background writer is told. */
+static int64
+hand(void)
+{
+	uint32		passes;
+	int64		position = StrategySyncStart(&passes, NULL);
+
+	return position + (int64) passes * NBuffers;
+}
+
+static Datum
+make_row(FunctionCallInfo fcinfo, const Datum *values)
+{
+	TupleDesc	tupdesc;
+
+	if (get_call_result_type(fcinfo, NULL, &tupdesc) != TYPEFUNC_COMPOSITE)
+		elog(ERROR, "return type must be a row type");
+	return HeapTupleGetDatum(heap_form_tuple(tupdesc, values,
+											 palloc0_array(bool, tupdesc->natts)));
+}
+
+/* Use up the freelist, and set all usage counts and the empty buffers' BM_DIRTY. */
+static void
+set_all(uint32 usage, uint32 dirty)
+{
+	while (have_free_buffer())
+		search(0);
+
+	for (int id = 0; id < NBuffers; id++)
+	{
+		BufferDesc *buf = GetBufferDescriptor(id);
+		uint32		state = LockBufHdr(buf) & ~BUF_USAGECOUNT_MASK;
+
+		if (!(state & BM_TAG_VALID))
+			state = (state & ~BM_DIRTY) | dirty;
+		UnlockBufHdr(buf, state | usage * BUF_USAGECOUNT_ONE);
+	}
 }
 
 static uint32
@@ -105,42 +145,51 @@ bench_search(PG_FUNCTION_ARGS)
 	int64		timed = search_until(end, 0, usage);
 	int64		elapsed = Max(GetCurrentTimestamp() - began, 1);
 	Datum		values[2];
-	bool		nulls[2] = {0};
-	TupleDesc	tupdesc;
-
-	if (get_call_result_type(fcinfo, NULL, &tupdesc) != TYPEFUNC_COMPOSITE)
-		elog(ERROR, "return type must be a row type");
 
 	values[0] = Float8GetDatum((double) timed * USECS_PER_SEC / elapsed);
 	values[1] = Int64GetDatum(untimed + timed);
-	PG_RETURN_DATUM(HeapTupleGetDatum(heap_form_tuple(tupdesc, values, nulls)));
+	return make_row(fcinfo, values);
 }
 
-/* Milliseconds that one search takes. */
-PG_FUNCTION_INFO_V1(bench_search_once);
+/*
+ * Milliseconds for the longest search there is: every count is at its highest,
+ * and the empty buffers pass for dirty, so that a bounded search is tempted by
+ * none before its end.  Nothing else may use or write buffers meanwhile.
+ */
+PG_FUNCTION_INFO_V1(bench_worst_search);
 Datum
-bench_search_once(PG_FUNCTION_ARGS)
+bench_worst_search(PG_FUNCTION_ARGS)
 {
 	instr_time	start;
 	instr_time	duration;
 
+	set_all(BM_MAX_USAGE_COUNT, BM_DIRTY);
 	INSTR_TIME_SET_CURRENT(start);
 	search(0);
 	INSTR_TIME_SET_CURRENT(duration);
 	INSTR_TIME_SUBTRACT(duration, start);
+	set_all(0, 0);
 
 	PG_RETURN_FLOAT8(INSTR_TIME_GET_MILLISEC(duration));
 }
 
-/* Ticks given out so far, by what the background writer is told. */
+/* Leave the hand at the first buffer, and every usage count at its highest. */
+PG_FUNCTION_INFO_V1(bench_hot_spell);
+Datum
+bench_hot_spell(PG_FUNCTION_ARGS)
+{
+	set_all(0, 0);
+	while (search(0) != NBuffers - 1)
+		CHECK_FOR_INTERRUPTS();
+	set_all(BM_MAX_USAGE_COUNT, 0);
+	PG_RETURN_VOID();
+}
+
 PG_FUNCTION_INFO_V1(bench_hand);
 Datum
 bench_hand(PG_FUNCTION_ARGS)
 {
-	uint32		passes;
-	int64		position = StrategySyncStart(&passes, NULL);
-
-	PG_RETURN_INT64(position + (int64) passes * NBuffers);
+	PG_RETURN_INT64(hand());
 }
 
 /*
@@ -165,4 +214,47 @@ bench_touch(PG_FUNCTION_ARGS)
 	relation_close(rel, AccessShareLock);
 
 	PG_RETURN_BOOL(pgBufferUsage.shared_blks_read == reads);
+}
+
+/*
+ * Use the pages whose numbers a bytea holds as native integers.  Returns the
+ * misses, the dirty pages that we had to write, and the farthest that the hand
+ * moved for one page.
+ *
+ * A miss finds its buffer as a read does, but then zeroes it, so the table can
+ * be of any size without filling the disk or the kernel's cache.
+ */
+PG_FUNCTION_INFO_V1(bench_replay);
+Datum
+bench_replay(PG_FUNCTION_ARGS)
+{
+	Relation	rel = relation_open(PG_GETARG_OID(0), AccessShareLock);
+	bytea	   *list = PG_GETARG_BYTEA_P(1);
+	BlockNumber *pages = (BlockNumber *) VARDATA(list);
+	int			count = (VARSIZE(list) - VARHDRSZ) / sizeof(BlockNumber);
+	int			dirty_every = PG_GETARG_INT32(2);
+	BufferUsage before = pgBufferUsage;
+	int64		longest = 0;
+	Datum		values[3];
+
+	for (int i = 0; i < count; i++)
+	{
+		int64		start = hand();
+		Buffer		buffer = ReadBufferExtended(rel, MAIN_FORKNUM, pages[i],
+												RBM_ZERO_AND_LOCK, NULL);
+		int64		ticks = hand() - start;
+
+		longest = Max(longest, ticks);
+		if (dirty_every > 0 && pages[i] % dirty_every == 0)
+			MarkBufferDirty(buffer);
+		UnlockReleaseBuffer(buffer);
+		CHECK_FOR_INTERRUPTS();
+	}
+
+	values[0] = Int64GetDatum(count - (pgBufferUsage.shared_blks_hit - before.shared_blks_hit));
+	values[1] = Int64GetDatum(pgBufferUsage.shared_blks_written - before.shared_blks_written);
+	values[2] = Int64GetDatum(longest);
+	relation_close(rel, AccessShareLock);
+
+	return make_row(fcinfo, values);
 }

@@ -5,7 +5,8 @@ from dataclasses import replace
 from bench import pgbench
 from bench.contenders import STOCK, ours
 from bench.options import CPUS, BenchError, Options
-from bench.server import Server, run
+from bench.processes import run
+from bench.server import Server
 from bench.workload import Workload
 
 

@@ -3,16 +3,14 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta, timezone
 from functools import partial
-from statistics import median
 
 from bench.contenders import PARTITIONED, POSTED, STOCK, ours
 from bench.options import CPUS, BenchError, Options
 from bench.results import Kind, Metric
 from bench.server import Server, Session, together
-from bench.workload import TICKS, SweepMeter, Trial, Workload
+from bench.workload import TICKS, WORST_SEARCH, SweepMeter, Trial, Workload, size_name, worst_search
 
 SEARCHES = Metric("million searches per second", Kind.RATE)
-WORST = Metric("one search with every usage count at 5, ms", Kind.TIME)
 
 # Searches before the timing, at least; enough for the count of ticks to settle
 WARM_UP = 32768
@@ -39,23 +37,18 @@ def search(
     return {SEARCHES: sum(rate for rate, _ in rows) / 1e6, **figures}
 
 
-def worst(session: Session) -> float:
-    session.rows("SELECT bench_set_usage(5, 5, 0)")
-    return session.number("SELECT bench_search_once()")
-
-
 def measure(
     pool: str, most: int, seconds: float, server: Server, seed: int
 ) -> Iterator[tuple[str, int, dict[Metric, float]]]:
     sessions = server.pinned_sessions(most)
     for session in sessions:
-        worst(session)  # maps the descriptors' pages
+        session.rows("SELECT bench_set_usage(0, 0, 0)")  # maps the descriptors' pages
 
     for backends in sorted({*(2**power for power in range(most.bit_length())), most}):
         for ticks in (1, 2, 6):
             case = f"{pool}, {ticks} tick{'s' * (ticks > 1)}"
             yield case, backends, search(server, sessions[:backends], ticks, seconds, seed)
-    yield f"{pool}, worst", 1, {WORST: median(worst(sessions[0]) for _ in range(3))}
+    yield f"{pool}, worst", 1, {WORST_SEARCH: worst_search(sessions[0])}
 
 
 def workload(options: Options) -> Workload:
@@ -68,7 +61,7 @@ def workload(options: Options) -> Workload:
         [STOCK, ours(options.batch_size), ours(1, "ours-1"), POSTED, PARTITIONED],
         [
             Trial(
-                partial(measure, f"{mb} MB" if mb % 1024 else f"{mb // 1024} GB", most, seconds),
+                partial(measure, size_name(mb), most, seconds),
                 pool_mb=mb,
                 clients=most,
                 settings={"bgwriter_lru_maxpages": 0},

@@ -1,0 +1,118 @@
+"""Who writes the dirty pages, when the background writer is tuned to write them all."""
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from bench.contenders import STOCK, Settings, ours
+from bench.options import Options
+from bench.replay import Outcome, create_empty_table, replay
+from bench.results import Kind, Metric
+from bench.server import Server, Session, together
+from bench.workload import HIT_RATE, PAGES_PER_MB, SweepMeter, Trial, Workload
+
+BY_BACKENDS = Metric("dirty pages written by backends, %", Kind.PERCENT)
+WRITTEN = Metric("dirty pages written", Kind.NOTE)
+
+TUNED: Settings = {
+    "bgwriter_delay": 10,
+    "bgwriter_lru_maxpages": 1000,
+    "bgwriter_lru_multiplier": 4,
+    "bgwriter_flush_after": 0,
+}
+
+# Lengths are in pools.
+DATA = 50000 / 16384
+QUEUE_LAG = 0.45
+WARM_UP = 3
+MEASURED = 4
+
+PER_SECOND = 40000  # references; slow enough for the writer to keep ahead of stock's hand
+DIRTY_EVERY = 4
+
+PAGE_BYTES = 8192
+SEGMENT_PAGES = 131072
+
+BY_WRITER = "SELECT buffers_clean FROM pg_stat_bgwriter"
+
+# Called with the sessions, the numbers of the references to make, the pool's buffers and a seed
+Load = Callable[[Sequence[Session], range, int, int], list[Outcome]]
+
+
+def create_sparse_table(server: Server, pages: int) -> None:
+    """Its files are holes, which take no time to make."""
+    create_empty_table(server)
+    [(path,)] = server.rows("SELECT pg_relation_filepath('pages')")
+    for segment, first in enumerate(range(0, pages, SEGMENT_PAGES)):
+        size = min(pages - first, SEGMENT_PAGES) * PAGE_BYTES
+        file = f"{path}.{segment}" if segment else path
+        # By the server, which has to own them
+        server.rows(f"COPY (SELECT WHERE false) TO PROGRAM 'truncate --size={size} {file}'")
+
+
+def queue(sessions: Sequence[Session], steps: range, buffers: int, _seed: int) -> list[Outcome]:
+    """Each page is used twice.  Bursts leave large batches in idle hands."""
+    lag, pages = round(QUEUE_LAG * buffers), round(DATA * buffers)
+    if steps.start == 0:
+        for session in sessions:
+            session.rows("BEGIN")
+    references = [(i // 2 - i % 2 * lag) % pages for i in steps]
+    return [replay(sessions, references, 200, PER_SECOND, DIRTY_EVERY)]
+
+
+def busy(sessions: Sequence[Session], steps: range, buffers: int, seed: int) -> list[Outcome]:
+    """All at once, on uniformly random pages."""
+    pages = range(round(DATA * buffers))
+    references = random.Random(f"{seed} {steps}").choices(pages, k=len(steps))
+    count = len(sessions)
+    return together(
+        sessions,
+        lambda i, each: replay([each], references[i::count], 50, PER_SECOND / count, DIRTY_EVERY),
+    )
+
+
+def measure(
+    case: str, load: Load, clients: int, buffers: int, server: Server, seed: int
+) -> Iterator[tuple[str, int, dict[Metric, float]]]:
+    sessions = server.sessions(clients)
+    load(sessions, range(WARM_UP * buffers), buffers, seed)
+
+    before = server.number(BY_WRITER)
+    meter = SweepMeter(server)
+    steps = range(WARM_UP * buffers, (WARM_UP + MEASURED) * buffers)
+    outcomes = load(sessions, steps, buffers, seed)
+    by_backends = sum(outcome.written for outcome in outcomes)
+    written = by_backends + server.number(BY_WRITER) - before
+    misses = sum(outcome.misses for outcome in outcomes)
+    figures = {
+        BY_BACKENDS: 100 * by_backends / written,
+        HIT_RATE: 100 * (1 - misses / len(steps)),
+        WRITTEN: written,
+    }
+    yield case, clients, figures | meter.figures(misses)
+
+
+def workload(options: Options) -> Workload:
+    pool_mb = options.pool_mb or (16 if options.smoke else 128)
+    buffers = pool_mb * PAGES_PER_MB
+    cases: list[tuple[str, Load, int]] = [
+        ("queue, open transactions", queue, options.clients or (10 if options.smoke else 90)),
+        ("busy", busy, options.clients or 4),
+    ]
+    return Workload(
+        f"{PER_SECOND:,} references a second, dirtying one page in {DIRTY_EVERY}",
+        [STOCK, ours(options.batch_size)],
+        [
+            Trial(
+                partial(measure, case, load, clients, buffers),
+                pool_mb,
+                clients,
+                # Every spare connection lowers the limit on batches.
+                {**TUNED, "max_connections": clients + 1, "superuser_reserved_connections": 0},
+            )
+            for case, load, clients in cases
+        ],
+        rounds=3,
+        load=partial(create_sparse_table, pages=round(DATA * buffers)),
+        data_mb=round(DATA * pool_mb),
+    )
