@@ -1,7 +1,9 @@
 # For prometheus-postgres-exporter --extend.query-path; see docs/monitoring.md.
 # The exporter's role needs pg_monitor, and its database the extension.
+# The figures are the whole cluster's: "master" asks in one database only.
+
+# The batched sweep.  Its counters stand still while the server's own is in use.
 clocksweep_batch:
-  # The figures are the whole cluster's, so do not ask in every database.
   master: true
   query: |
     SELECT active::int AS active,
@@ -47,10 +49,92 @@ clocksweep_batch:
         description: Batches claimed from the hand
     - adoptions_total:
         usage: COUNTER
-        description: Abandoned batches taken over
+        description: Batches taken over from other processes
     - long_sweeps_total:
         usage: COUNTER
         description: Allocations that took over 1024 ticks
     - all_pinned_scans_total:
         usage: COUNTER
         description: Searches of the whole pool for an unpinned buffer
+
+# Whichever sweep is in use.  NULL becomes NaN.
+clocksweep_batch_clock:
+  master: true
+  query: |
+    SELECT (sweep = 'batched')::int AS batched,
+           server_patched::int AS server_patched,
+           buffers,
+           longest_sweep,
+           ticks AS ticks_total,
+           bounded_sweeps AS bounded_sweeps_total
+    FROM clocksweep_batch_clock
+  metrics:
+    - batched:
+        usage: GAUGE
+        description: 1 if the batched sweep is in use, 0 if the server's own
+    - server_patched:
+        usage: GAUGE
+        description: 1 if the server has the hook, else 0
+    - buffers:
+        usage: GAUGE
+        description: Buffers in the pool
+    - longest_sweep:
+        usage: GAUGE
+        description: Most ticks in one search since the last reset; NaN if not measured
+    - ticks_total:
+        usage: COUNTER
+        description: Ticks that either sweep's hand has given out
+    - bounded_sweeps_total:
+        usage: COUNTER
+        description: Searches that max_sweep_ticks cut short
+
+# No series while the advisor is off.
+clocksweep_batch_advice:
+  master: true
+  query: |
+    SELECT size_factor::text AS size_factor,
+           shared_buffers AS shared_buffers_bytes,
+           misses::float8 AS misses,
+           avoidable_misses::float8 AS avoidable_misses,
+           avoidable_percent::float8 AS avoidable_percent,
+           sampled_misses AS sampled_misses_total,
+           coverage_percent::float8 AS coverage_percent
+    FROM clocksweep_batch_advice
+  metrics:
+    - size_factor:
+        usage: LABEL
+        description: The pool considered, as a multiple of today's
+    - shared_buffers_bytes:
+        usage: GAUGE
+        description: Size of that pool
+    - misses:
+        usage: GAUGE
+        description: Estimated pages brought into the pool since the last reset
+    - avoidable_misses:
+        usage: GAUGE
+        description: Those of them that the larger pool would have kept
+    - avoidable_percent:
+        usage: GAUGE
+        description: Their share; NaN while the evidence is too thin
+    - sampled_misses_total:
+        usage: COUNTER
+        description: Observations that the estimate rests on
+    - coverage_percent:
+        usage: GAUGE
+        description: Share of the hand's travel that the advisor kept up with
+
+# These need no extension, so they go on when its views cannot be read.
+clocksweep_batch_server:
+  master: true
+  query: |
+    SELECT coalesce(nullif(current_setting('clocksweep_batch.enabled', true), ''),
+                    'on')::bool::int AS enabled,
+           buffers_alloc AS buffers_alloc_total
+    FROM pg_stat_bgwriter
+  metrics:
+    - enabled:
+        usage: GAUGE
+        description: 0 if clocksweep_batch.enabled is set to off, else 1
+    - buffers_alloc_total:
+        usage: COUNTER
+        description: Buffers allocated under either sweep, as in pg_stat_bgwriter

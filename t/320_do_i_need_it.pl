@@ -2,11 +2,12 @@
 use strict;
 use warnings FATAL => 'all';
 
-use PostgreSQL::Test::Utils;
+use KnownLoad;
 use PsqlScript;
 use SweepTest;
 use Test::More;
 
+need_module('test_sweep');
 my $node = new_node(
 	'stock',
 	stock => 1,
@@ -38,21 +39,16 @@ SELECT ($settings) AS settings_after;},
 		$meanwhile, '--username=guest', map { "--set=$_" } 'seconds=1', @variables);
 }
 
-sub published
-{
-	return $node->safe_psql('postgres', 'SELECT buffers_alloc FROM pg_stat_bgwriter');
-}
-
-# Allocate so many buffers, and wait until the statistics have them.
 sub allocate
 {
 	my ($count) = @_;
-	my $before = published();
 
 	$node->safe_psql('postgres', "SELECT probe_sweep($count)");
-	wait_for($node, "SELECT buffers_alloc >= $before + $count FROM pg_stat_bgwriter");
+	publish_allocations($node);
 	return;
 }
+
+publish_allocations($node);
 
 # Twice as long as asked, so that dividing by "seconds" would show.
 my $row = ask(sub { allocate(100_000); sleep 2 }, 'maybe=1');
@@ -76,6 +72,7 @@ ORDER BY backend_start DESC LIMIT 1}),
 			'idle|',
 			'while it samples, no statement or transaction can time out');
 		$node->safe_psql('postgres', 'SELECT count(*) FROM t WHERE pad IS NULL;' x 10);
+		publish_allocations($node);
 		sleep 1;
 	});
 like($row->{answer}, qr/^no:/, 'large scans are no reason');

@@ -3,12 +3,19 @@
 use strict;
 use warnings FATAL => 'all';
 
+use Cwd 'abs_path';
 use DocBlocks;
 use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
 use SweepTest;
 use Test::More;
 
-# Queries that sample over a minute need not wait here.
+# Queries that sample over a minute need not wait here; t/341 and t/342 check
+# what they print.
+my $bin = abs_path(PostgreSQL::Test::Utils::tempdir);
+symlink '/bin/true', "$bin/sleep" or die "could not make a link: $!";
+local $ENV{PATH} = "$bin:$ENV{PATH}";
+
 # With no freelist, the sweep has run by the time that they look at it.
 my $template = new_node(
 	'template',

@@ -14,7 +14,7 @@ use warnings FATAL => 'all';
 use Exporter 'import';
 use File::Find;
 
-our @EXPORT = qw(doc_pages doc_blocks);
+our @EXPORT = qw(doc_pages doc_blocks doc_code);
 
 # Every Markdown file in or under the current directory.
 sub doc_pages
@@ -62,6 +62,17 @@ sub doc_blocks
 		push @blocks, \%block;
 	}
 	return @blocks;
+}
+
+# doc_code(PAGE, LANGUAGE, TEXT): the code of the one block that has that text.
+sub doc_code
+{
+	my ($page, $language, $text) = @_;
+	my @found = grep { index($_, $text) >= 0 }
+	  map { $_->{code} } doc_blocks($page, $language);
+
+	die "$page has " . @found . " $language blocks with \"$text\"" unless @found == 1;
+	return $found[0];
 }
 
 1;

@@ -1,0 +1,42 @@
+# Loads whose figures are known exactly, for tests of what monitoring shows.
+# They need test_sweep, and a short bgwriter_delay to be quick.
+package KnownLoad;
+
+use strict;
+use warnings FATAL => 'all';
+
+use Exporter 'import';
+use SweepTest;
+
+our @EXPORT = qw(publish_allocations ten_passes);
+
+# Wait until pg_stat_bgwriter has all allocations so far.  That takes two of the
+# background writer's rounds, as the first may have begun before the last one.
+sub publish_allocations
+{
+	my ($node) = @_;
+
+	for (1, 2)
+	{
+		my $before = $node->safe_psql('postgres', 'SELECT buffers_alloc FROM pg_stat_bgwriter');
+
+		$node->safe_psql('postgres', 'SELECT probe_sweep(1)');
+		wait_for($node, "SELECT buffers_alloc > $before FROM pg_stat_bgwriter");
+	}
+	return;
+}
+
+# Take the hand ten times round, at two ticks for each allocation.
+sub ten_passes
+{
+	my ($node) = @_;
+
+	$node->safe_psql(
+		'postgres', q{
+SET clocksweep_batch.max_sweep_ticks = 0;
+SELECT probe_set_usage(1), probe_sweep(buffers) FROM clocksweep_batch_clock, generate_series(1, 5)});
+	publish_allocations($node);
+	return;
+}
+
+1;
