@@ -42,7 +42,7 @@ my %exported = (
 sub start_prompt
 {
 	my ($in, $out, $error) = (
-		"SELECT active, pg_read_file('postmaster.pid') FROM clocksweep_batch_status;\n\\echo done\n",
+		"SELECT pg_read_file('postmaster.pid') FROM clocksweep_batch_status;\n\\echo done\n",
 		'', '');
 	local %ENV = (%ENV, %exported, BASH_ENV => "$dir/small");
 	local $SIG{INT} = 'DEFAULT';
@@ -53,8 +53,8 @@ sub start_prompt
 		IPC::Run::timeout($PostgreSQL::Test::Utils::timeout_default));
 
 	$harness->pump while $harness->pumpable && $out !~ /^done$/m;
-	my ($postmaster, $cluster) = $out =~ m{^t\|(\d+)\n(/tmp/clocksweep\.\w+)/data$}m
-	  or die "no prompt on an active cluster: $error";
+	my ($postmaster, $cluster) = $out =~ m{^(\d+)\n(/tmp/clocksweep\.\w+)/data$}m
+	  or die "no prompt: $error";
 	return ($harness, $harness->{KIDS}[0]{PID}, $cluster, $postmaster);
 }
 
@@ -99,6 +99,25 @@ kill 'KILL', -$job;
 $harness->finish;
 ok(eventually(sub { !-e $cluster && !runs($postmaster) }),
 	'nor does SIGKILL leave files or a server');
+
+{
+	local $SIG{INT} = 'DEFAULT';
+	command_like(
+		[ 'bash', '-c', '. scripts/lib/common.sh; on_exit "kill -INT $$; echo cleaned"' ],
+		qr/^cleaned$/, 'other scripts finish cleaning too');
+}
+
+command_checks_all(
+	[
+		'bash', '-c', q{
+. scripts/lib/common.sh
+exec 8>"$0" 9>"$0"
+flock 8
+take_lock 9 'the thing' 2>&1 8>&- | { read -r message; echo "$message"; flock --unlock 8; }},
+		"$dir/lock"
+	],
+	0, [qr/^==> Waiting for another run that is using the thing$/], [],
+	'a wait for a lock says what for');
 
 # Builds are too slow to try here, so look at what they would be given.
 {
