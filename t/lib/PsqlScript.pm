@@ -17,9 +17,11 @@ our @EXPORT = qw(run_sampling psql_sampling);
 my $timeout = $PostgreSQL::Test::Utils::timeout_default;
 my $bin = abs_path(PostgreSQL::Test::Utils::tempdir);
 
+# Our "sleep" lasts until we write a line to this pipe, or exit.
 mkfifo("$bin/wake", 0600) or die "could not make a pipe: $!";
+open my $wake, '+<', "$bin/wake" or die "could not open the pipe: $!";
 append_to_file("$bin/sleep",
-	qq{#!/bin/sh\necho "asleep for \$1" >&2\ntimeout $timeout cat '$bin/wake'\n});
+	qq{#!/bin/sh\nexec <'$bin/wake'\necho "asleep for \$1" >&2\nread line\n});
 chmod(0755, "$bin/sleep") or die "could not change the mode: $!";
 
 # run_sampling([COMMAND, ...], INPUT, SUB): call SUB, with the seconds asked
@@ -45,7 +47,7 @@ sub run_sampling
 		my ($seconds, $asleep) = ($1, time);
 		$meanwhile->($seconds);
 		$run{slept} += time - $asleep;
-		append_to_file("$bin/wake", '');
+		syswrite $wake, "\n" or die "could not write to the pipe: $!";
 	}
 	$harness->finish;
 	return { %run, status => $harness->full_result(0), in_all => time - $start };

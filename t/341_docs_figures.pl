@@ -1,0 +1,112 @@
+# The queries of the runbook and the monitoring page print the right figures
+# for a known load, under either sweep.
+use strict;
+use warnings FATAL => 'all';
+
+use DocBlocks;
+use KnownLoad;
+use PsqlScript;
+use SweepTest;
+use Test::More;
+
+need_module('pg_prewarm');
+my $buffers = 30011;
+my $node = start_node('main', conf => "shared_buffers = $buffers\nbgwriter_delay = 10ms");
+sparse_table($node, 10000);
+restart_warm($node);
+
+sub sql { return $node->safe_psql('postgres', shift) }
+
+# Run the block of a page that has some text, doing something while it sleeps.
+sub run_block
+{
+	my ($page, $text, $meanwhile) = @_;
+	my $row = psql_sampling($node, doc_code("docs/$page.md", 'sql', $text), $meanwhile);
+
+	die $row->{error} if $row->{status} != 0;
+	return $row;
+}
+
+sub between
+{
+	my ($value, $low, $high, $name) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+
+	return ok($low <= $value && $value <= $high, "$name: $value")
+	  || diag("expected $low to $high");
+}
+
+# One search of a pool in which every buffer is hot.  Returns the p99 query's row.
+sub stall
+{
+	my ($bound) = @_;
+
+	sql(qq{
+SET clocksweep_batch.max_sweep_ticks = $bound;
+SELECT clocksweep_batch_reset(), probe_set_usage(5), probe_sweep(1)});
+	return run_block('runbook', 'verdict');
+}
+
+my $row = stall('DEFAULT');
+like("$row->{verdict}|$row->{bounded_sweeps}", qr/^no stall\|[1-9]/, 'a bounded search is no stall');
+is(stall(0)->{verdict}, 'stalled', 'an unbounded one is');
+
+# A session that is in the middle of a batch
+{
+	my $session = $node->background_psql('postgres');
+
+	sql('SELECT probe_set_usage(0), probe_sweep(buffers) FROM clocksweep_batch_clock');
+	my $pid = $session->query_safe(
+		q{
+SET clocksweep_batch.adaptive = off;
+BEGIN;
+SELECT pg_backend_pid() FROM probe_sweep(1)});
+	$session->query_safe('SELECT probe_sweep(1)') if backend($node, $pid, 'held_buffers') == 0;
+	$row = run_block('runbook', 'percent_waiting');
+	like($row->{output}, qr/^pid\|$pid\nbackend_type\|client backend\nheld_buffers\|[1-9]/m,
+		'who holds ticks is listed');
+	is( $row->{percent_waiting},
+		sprintf('%.2f', 100 * status($node, 'held_buffers + abandoned_buffers') / $buffers),
+		'with the share of the pool that waits');
+
+	sql("SELECT probe_sweep($buffers / 2)");
+	cmp_ok(run_block('runbook', 'percent_waiting')->{max_passes_behind},
+		'<=', 0.1, 'others adopt them within a tenth of a pass');
+	$session->quit;
+}
+
+for my $sweep ('batched', 'server')
+{
+	set_and_reload($node, 'clocksweep_batch.enabled', $sweep eq 'batched' ? 'on' : 'off');
+
+	publish_allocations($node);
+	$row = run_block('monitoring', 'seconds_per_pass', sub { ten_passes($node); sleep 1 });
+	is("$row->{sweep}|$row->{ticks_per_allocation}", "$sweep|2.0",
+		"$sweep: ticks per allocation");
+	between($row->{seconds_per_pass}, $row->{slept} / 10.5 - 0.01,
+		$row->{in_all} / 10 + 0.01, "$sweep: seconds for each of ten passes");
+
+	# The catalogs' pages and our own queries add a little to both figures.
+	$row = run_block(
+		'runbook',
+		'commits_per_second',
+		sub {
+			my $first = $sweep eq 'batched' ? 0 : 5000;
+
+			sql('SELECT;' x 2000 . qq{
+SELECT probe_read('pages', array_agg($first + g / 50)), pg_stat_force_next_flush()
+FROM generate_series(0, 249999) AS g});
+		});
+	is($row->{sweep}, $sweep, "$sweep: the A/B names the sweep");
+	between($row->{commits_per_second}, 2000 / $row->{in_all} - 1,
+		2500 / $row->{slept} + 1, "$sweep: 2,000 commits over the time that passed");
+	between($row->{hit_percent}, 97.8, 98.2, "$sweep: 5,000 pages read 50 times each");
+}
+
+is(stall(0)->{verdict}, 'not measured', 'a stall that nothing measures is not called fine');
+
+restart_with($node, 'clocksweep_batch.advisor = on');
+wait_for($node, 'SELECT longest_sweep IS NOT NULL FROM clocksweep_batch_clock');
+like(stall(0)->{verdict}, qr/^(?:lower bound|stalled)$/, 'nor is one that the advisor sees in part');
+
+done_testing();
