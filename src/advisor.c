@@ -26,7 +26,8 @@
 
 /* Bounds on the time between polls */
 #define SHORTEST_NAP_MS	2
-#define LONGEST_NAP_MS	1000
+#define BUSY_NAP_MS		50
+#define IDLE_NAP_MS		1000
 
 typedef struct AdvisorShared
 {
@@ -134,8 +135,9 @@ publish(const Tally *tally, uint32 *resets)
 	*resets = shared->resets;
 	if (current)
 	{
-		for (int i = 0; i <= NUM_FACTORS; i++)
-			total->misses[i] += tally->misses[i];
+		total->misses += tally->misses;
+		for (int i = 0; i < NUM_FACTORS; i++)
+			total->avoidable[i] += tally->avoidable[i];
 		total->ticks_followed += tally->ticks_followed;
 		total->ticks_missed += tally->ticks_missed;
 		total->longest_sweep = Max(total->longest_sweep, tally->longest_sweep);
@@ -227,7 +229,7 @@ csb_advisor_main(Datum arg)
 
 		/* Speed up at once, but slow down by steps: a pause may be short. */
 		nap = nap / Max(activity, 0.7);
-		nap = Max(Min(nap, LONGEST_NAP_MS), SHORTEST_NAP_MS);
+		nap = Max(Min(nap, activity > 0 ? BUSY_NAP_MS : IDLE_NAP_MS), SHORTEST_NAP_MS);
 
 		/* What we have yet to see of the time before a reset must not count. */
 		if (!publish(&tally, &resets))

@@ -3,8 +3,8 @@
  * advisor.h
  *	  What the three parts of the advisor know of each other.
  *
- * watcher.c finds the pages that come and go, estimator.c judges which of them
- * a larger pool would have kept, and advisor.c runs both in a worker.
+ * watcher.c finds out which pages are used, estimator.c judges which of them a
+ * larger pool would have held, and advisor.c runs both in a worker.
  *
  *-------------------------------------------------------------------------
  */
@@ -23,8 +23,8 @@ extern const double csb_size_factors[NUM_FACTORS];
 /* What the advisor has seen in some period */
 typedef struct Tally
 {
-	/* Sampled misses, by the least pool that would have avoided them, or none */
-	uint64		misses[NUM_FACTORS + 1];
+	uint64		misses;			/* of sampled pages */
+	uint64		avoidable[NUM_FACTORS]; /* those that each pool would have held */
 	uint64		ticks_followed;
 	uint64		ticks_missed;
 	uint64		longest_sweep;	/* of the server's own, at least */
@@ -42,8 +42,8 @@ extern void csb_advisor_interrupts(void);
 typedef struct Estimator Estimator;
 
 extern Estimator *csb_create_estimator(int sample_size);
-extern int	csb_page_arrives(Estimator *estimator, uint32 key);
-extern void csb_page_leaves(Estimator *estimator, uint32 key, bool evicted);
+extern int	csb_page_used(Estimator *estimator, uint32 key, int times);
+extern void csb_page_dropped(Estimator *estimator, uint32 key);
 
 /* watcher.c */
 extern uint64 csb_read_whole_pool(void);

@@ -1,154 +1,152 @@
 /*-------------------------------------------------------------------------
  *
  * estimator.c
- *	  How much larger a pool would have had to be to keep a page.
+ *	  Which of the larger pools would hold a page.
  *
- * A larger pool would hold what the real one holds, and beside that the pages
- * evicted most recently.  So we remember evicted pages in order.  When one
- * returns, the number that were evicted after it and have not returned is the
- * number of further buffers that it needed.  The order is cut into a tier for
- * each larger pool, which makes that count a matter of which tier it is in.
+ * We run a model of each larger pool, with a clock sweep of its own, on the
+ * uses of pages that the watcher reports.  Those are only of a sample of the
+ * pages, chosen by hash, so the models are smaller in proportion.  Sampling by
+ * hash is from Waldspurger et al., "Efficient MRC Construction with SHARDS",
+ * FAST 2015.
  *
- * We are told only of a sample of the pages, chosen by hash, and so model a
- * pool that is smaller in proportion.  That is the method of Waldspurger et
- * al., "Efficient MRC Construction with SHARDS", FAST 2015.
+ * A list of evicted pages in order would be simpler, but that models LRU.  The
+ * clock keeps a page that was hot for several passes after its last use, so
+ * where the hot set moves, such a list promises too much.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include "advisor.h"
-#include "lib/ilist.h"
+#include "storage/buf_internals.h"
 #include "utils/hsearch.h"
 
 const double csb_size_factors[NUM_FACTORS] = {1.25, 1.5, 2, 3, 4};
 
-/* A page that is in the pool, or is remembered */
+/* A page that is in at least one of the models */
 typedef struct KnownPage
 {
 	uint32		key;
-
-	/* Two, if we see it arrive in a buffer before we see it leave the last */
-	int			buffers;
-
-	/* If that is zero */
-	int			tier;
-	dlist_node	node;
+	uint8		pools;			/* a bit for each that holds it */
+	uint16		buffer[NUM_FACTORS];	/* and where */
 } KnownPage;
 
-/* A tier has pages only if those before it are full. */
-typedef struct Tier
+typedef struct ModelPool
 {
-	dlist_head	pages;			/* the most recently evicted first */
-	int			room;
-} Tier;
+	int			size;
+	int			hand;
+	KnownPage **pages;
+	uint8	   *usage;
+	int			num_free;
+	uint16	   *free;			/* the empty buffers */
+} ModelPool;
 
 struct Estimator
 {
 	HTAB	   *known;
-	Tier		tiers[NUM_FACTORS];
+	ModelPool	pools[NUM_FACTORS];
 };
 
 /*
- * Start with nothing known.  The real pool holds sample_size sampled pages.
+ * Start with empty models.  The real pool holds sample_size sampled pages.
  */
 Estimator *
 csb_create_estimator(int sample_size)
 {
-	Estimator  *estimator = palloc(sizeof(Estimator));
+	Estimator  *estimator = palloc0(sizeof(Estimator));
 	HASHCTL		info = {.keysize = sizeof(uint32),.entrysize = sizeof(KnownPage)};
-	int			smaller = sample_size;
 
+	estimator->known = hash_create("clocksweep_batch advisor", 4 * sample_size, &info,
+								   HASH_ELEM | HASH_BLOBS);
 	for (int i = 0; i < NUM_FACTORS; i++)
 	{
-		int			size = (int) (csb_size_factors[i] * sample_size);
+		ModelPool  *pool = &estimator->pools[i];
 
-		dlist_init(&estimator->tiers[i].pages);
-		estimator->tiers[i].room = size - smaller;
-		smaller = size;
+		pool->size = (int) (csb_size_factors[i] * sample_size);
+		Assert(pool->size <= PG_UINT16_MAX);
+		pool->pages = palloc(pool->size * sizeof(KnownPage *));
+		pool->usage = palloc0(pool->size);
+		pool->free = palloc(pool->size * sizeof(uint16));
+		for (int buffer = pool->size - 1; buffer >= 0; buffer--)
+			pool->free[pool->num_free++] = buffer;
 	}
-	estimator->known = hash_create("clocksweep_batch advisor", smaller, &info,
-								   HASH_ELEM | HASH_BLOBS);
 	return estimator;
 }
 
-/* Put a page first in the order, and push the last of each full tier down. */
-static void
-remember(Estimator *estimator, KnownPage *page)
+/* Return an empty buffer of the i'th model, evicting a page if need be. */
+static int
+get_buffer(Estimator *estimator, int i)
 {
-	for (int i = 0; i < NUM_FACTORS; i++)
+	ModelPool  *pool = &estimator->pools[i];
+	KnownPage  *victim;
+	int			buffer;
+
+	if (pool->num_free > 0)
+		return pool->free[--pool->num_free];
+
+	for (;;)
 	{
-		Tier	   *tier = &estimator->tiers[i];
-
-		page->tier = i;
-		dlist_push_head(&tier->pages, &page->node);
-		if (tier->room > 0)
-		{
-			tier->room--;
-			return;
-		}
-		page = dlist_tail_element(KnownPage, node, &tier->pages);
-		dlist_delete(&page->node);
+		buffer = pool->hand;
+		if (++pool->hand == pool->size)
+			pool->hand = 0;
+		if (pool->usage[buffer] == 0)
+			break;
+		pool->usage[buffer]--;
 	}
-	hash_search(estimator->known, &page->key, HASH_REMOVE, NULL);
-}
 
-/* Take a page out of the order, and close the gap from the tiers below. */
-static void
-withdraw(Estimator *estimator, KnownPage *page)
-{
-	Tier	   *tiers = estimator->tiers;
-	int			gap = page->tier;
-
-	dlist_delete(&page->node);
-	for (; gap + 1 < NUM_FACTORS && !dlist_is_empty(&tiers[gap + 1].pages); gap++)
-	{
-		page = dlist_container(KnownPage, node, dlist_pop_head_node(&tiers[gap + 1].pages));
-		page->tier = gap;
-		dlist_push_tail(&tiers[gap].pages, &page->node);
-	}
-	tiers[gap].room++;
+	victim = pool->pages[buffer];
+	victim->pools &= ~(1 << i);
+	if (victim->pools == 0)
+		hash_search(estimator->known, &victim->key, HASH_REMOVE, NULL);
+	return buffer;
 }
 
 /*
- * A page was brought into the pool.  Returns the index of the least factor
- * that would have kept it, or NUM_FACTORS.
+ * A page was used so many times.  Returns a bit for each pool that held it.
  */
 int
-csb_page_arrives(Estimator *estimator, uint32 key)
+csb_page_used(Estimator *estimator, uint32 key, int times)
 {
 	bool		found;
 	KnownPage  *page = hash_search(estimator->known, &key, HASH_ENTER, &found);
+	int			held = found ? page->pools : 0;
 
-	if (!found)
+	for (int i = 0; i < NUM_FACTORS; i++)
 	{
-		page->buffers = 1;
-		return NUM_FACTORS;
+		ModelPool  *pool = &estimator->pools[i];
+		int			usage = times;
+
+		if (held & (1 << i))
+			usage += pool->usage[page->buffer[i]];
+		else
+		{
+			page->buffer[i] = get_buffer(estimator, i);
+			pool->pages[page->buffer[i]] = page;
+		}
+		pool->usage[page->buffer[i]] = Min(usage, BM_MAX_USAGE_COUNT);
 	}
+	page->pools = (1 << NUM_FACTORS) - 1;
 
-	/* Then it was evicted only a moment ago. */
-	if (page->buffers++ > 0)
-		return 0;
-
-	withdraw(estimator, page);
-	return page->tier;
+	return held;
 }
 
 /*
- * A page that arrived has left its buffer.  Unless it was evicted, it is gone
- * from any pool, as when its table is dropped.
+ * A page would be gone from any pool, as when its table is dropped.
  */
 void
-csb_page_leaves(Estimator *estimator, uint32 key, bool evicted)
+csb_page_dropped(Estimator *estimator, uint32 key)
 {
 	KnownPage  *page = hash_search(estimator->known, &key, HASH_FIND, NULL);
 
-	Assert(page != NULL && page->buffers > 0);
-	if (--page->buffers > 0)
+	if (page == NULL)
 		return;
 
-	if (evicted)
-		remember(estimator, page);
-	else
-		hash_search(estimator->known, &key, HASH_REMOVE, NULL);
+	for (int i = 0; i < NUM_FACTORS; i++)
+	{
+		ModelPool  *pool = &estimator->pools[i];
+
+		if (page->pools & (1 << i))
+			pool->free[pool->num_free++] = page->buffer[i];
+	}
+	hash_search(estimator->known, &key, HASH_REMOVE, NULL);
 }

@@ -330,8 +330,6 @@ clocksweep_batch_advice(PG_FUNCTION_ARGS)
 	ReturnSetInfo *rsinfo = (ReturnSetInfo *) fcinfo->resultinfo;
 	double		pages_per_sample = (double) NBuffers / SAMPLE_SIZE;
 	double		coverage = 1;
-	uint64		sampled = 0;
-	uint64		avoidable = 0;
 	Tally		tally;
 	bool		running;
 
@@ -343,8 +341,6 @@ clocksweep_batch_advice(PG_FUNCTION_ARGS)
 		return (Datum) 0;
 	}
 
-	for (int i = 0; i <= NUM_FACTORS; i++)
-		sampled += tally.misses[i];
 	if (tally.ticks_missed > 0)
 		coverage = (double) tally.ticks_followed / (tally.ticks_followed + tally.ticks_missed);
 
@@ -361,14 +357,13 @@ clocksweep_batch_advice(PG_FUNCTION_ARGS)
 	{
 		Row			row = {0};
 
-		avoidable += tally.misses[i];
 		put(&row, DirectFunctionCall1(float8_numeric, Float8GetDatum(csb_size_factors[i])));
 		put(&row, Int64GetDatum((int64) (csb_size_factors[i] * NBuffers) * BLCKSZ));
-		put(&row, Int64GetDatum((int64) (sampled * pages_per_sample)));
-		put(&row, Int64GetDatum((int64) (avoidable * pages_per_sample)));
-		put_percent_if(&row, sampled >= LEAST_SAMPLES && coverage >= LEAST_COVERAGE,
-					   (double) avoidable / Max(sampled, 1));
-		put(&row, Int64GetDatum(sampled));
+		put(&row, Int64GetDatum((int64) (tally.misses * pages_per_sample)));
+		put(&row, Int64GetDatum((int64) (tally.avoidable[i] * pages_per_sample)));
+		put_percent_if(&row, tally.misses >= LEAST_SAMPLES && coverage >= LEAST_COVERAGE,
+					   (double) tally.avoidable[i] / Max(tally.misses, 1));
+		put(&row, Int64GetDatum(tally.misses));
 		put_percent_if(&row, true, coverage);
 
 		Assert(row.filled == ADVICE_COLS);

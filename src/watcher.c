@@ -1,12 +1,13 @@
 /*-------------------------------------------------------------------------
  *
  * watcher.c
- *	  See pages come and go, by following the hands.
+ *	  See which pages are used, by following the hands.
  *
  * A new page appears just behind the hand that chose its buffer.  We keep a
  * hash of each buffer's tag, and read the descriptors that a hand has passed:
- * a changed hash is one page evicted and one brought in.  We follow both hands
- * all the time, so a switch between the sweeps is nothing special.
+ * a changed hash is a miss.  An unchanged one has been used as often as its
+ * usage count is higher than the tick would have left it.  We follow both
+ * hands all the time, so a switch between the sweeps is nothing special.
  *
  * A page outlasts the hand's next pass, so one that arrives behind us, from a
  * batch that was walked late, is only seen late.  While the freelist lasts no
@@ -29,9 +30,17 @@
 /* Polls should come about this many ticks apart. */
 #define TICKS_PER_POLL	Min(NBuffers / 8, READS_PER_POLL / 4)
 
-/* A key is a hash of a tag with these bits, or 0 for an empty buffer. */
-#define KEY_VALID		1
-#define KEY_SAMPLED		2
+/*
+ * What we keep of a buffer: a hash of its tag, shifted to make room for these
+ * flags and its usage count, or 0 if it is empty.  The count is not of the key.
+ */
+#define SEEN_USAGE		0x07
+#define SEEN_VALID		0x08
+#define SEEN_SAMPLED	0x10
+#define SEEN_HASH_SHIFT 5
+#define KEY_OF(seen)	((seen) & ~SEEN_USAGE)
+
+StaticAssertDecl(BM_MAX_USAGE_COUNT <= SEEN_USAGE, "usage counts must fit");
 
 typedef struct Follower
 {
@@ -47,7 +56,7 @@ typedef struct Follower
 static Follower server = {.read_hand = csb_servers_hand};
 static Follower ours = {.read_hand = csb_our_hand};
 static Estimator *estimator;
-static uint32 *keys;
+static uint32 *seen;
 static uint64 sample_limit;
 static int	patrol_position;
 
@@ -56,37 +65,52 @@ static int	patrol_position;
  * large pool's sample would be few enough to collide.
  */
 static inline uint32
-read_key(int buf_id)
+look_at(int buf_id)
 {
 	BufferDesc *buf = GetBufferDescriptor(buf_id);
 	BufferTag	tag = buf->tag;
+	uint32		state = pg_atomic_read_u32(&buf->state);
 	uint64		hash;
 
-	if (!(pg_atomic_read_u32(&buf->state) & BM_TAG_VALID))
+	if (!(state & BM_TAG_VALID))
 		return 0;
 
 	hash = hash_bytes_extended((const unsigned char *) &tag, sizeof(tag), 0);
-	return ((uint32) hash << 2) | KEY_VALID | (hash >> 32 < sample_limit ? KEY_SAMPLED : 0);
+	return (uint32) hash << SEEN_HASH_SHIFT | (hash >> 32 < sample_limit ? SEEN_SAMPLED : 0) |
+		SEEN_VALID | BUF_STATE_GET_USAGECOUNT(state);
 }
 
 /*
- * Account for any change of a buffer's page, and return whether there was one.
+ * Account for what has happened to a buffer since we last read it, which may
+ * include a tick.  Returns whether it has another page.
  */
 static inline bool
-read_buffer(int buf_id, Tally *tally)
+read_buffer(int buf_id, bool ticked, Tally *tally)
 {
-	uint32		old = keys[buf_id];
-	uint32		key = read_key(buf_id);
+	uint32		old = seen[buf_id];
+	uint32		now = look_at(buf_id);
+	int			usage = now & SEEN_USAGE;
 
-	if (key == old)
+	seen[buf_id] = now;
+	if (KEY_OF(now) == KEY_OF(old))
+	{
+		int			hits = usage + ticked - (int) (old & SEEN_USAGE);
+
+		if ((now & SEEN_SAMPLED) && hits > 0)
+			csb_page_used(estimator, KEY_OF(now), hits);
 		return false;
+	}
 
-	/* In this order, since the one is what evicted the other */
-	if (key & KEY_SAMPLED)
-		tally->misses[csb_page_arrives(estimator, key)]++;
-	if (old & KEY_SAMPLED)
-		csb_page_leaves(estimator, old, key != 0);
-	keys[buf_id] = key;
+	if (now & SEEN_SAMPLED)
+	{
+		int			pools = csb_page_used(estimator, KEY_OF(now), Max(usage, 1));
+
+		tally->misses++;
+		for (int i = 0; i < NUM_FACTORS; i++)
+			tally->avoidable[i] += (pools >> i) & 1;
+	}
+	else if (now == 0 && (old & SEEN_SAMPLED))
+		csb_page_dropped(estimator, KEY_OF(old));
 	return true;
 }
 
@@ -112,10 +136,13 @@ follow(Follower *follower, Tally *tally)
 	if (hand - follower->next > NBuffers / 2)
 		end = hand;
 
-	/* Of more than a pass, only the last has left its traces. */
+	/* Of more than a pass, read the last.  That shows the pages of two. */
 	if (hand - follower->next > NBuffers)
 	{
-		tally->ticks_missed += hand - NBuffers - follower->next;
+		uint64		skipped = hand - NBuffers - follower->next;
+
+		tally->ticks_followed += Min(skipped, NBuffers);
+		tally->ticks_missed += skipped - Min(skipped, NBuffers);
 		follower->next = hand - NBuffers;
 		follower->unchanged = 0;
 	}
@@ -126,7 +153,7 @@ follow(Follower *follower, Tally *tally)
 
 	for (uint64 tick = first, buf_id = first % NBuffers; tick < follower->next; tick++)
 	{
-		if (read_buffer(buf_id, tally) || tick < follower->blind_until)
+		if (read_buffer(buf_id, true, tally) || tick < follower->blind_until)
 			follower->unchanged = 0;
 		else
 			follower->unchanged++;
@@ -155,7 +182,7 @@ patrol(int count, Tally *tally)
 
 	while (count-- > 0)
 	{
-		changed += read_buffer(patrol_position, tally);
+		changed += read_buffer(patrol_position, false, tally);
 		if (++patrol_position == NBuffers)
 			patrol_position = 0;
 	}
@@ -173,9 +200,9 @@ csb_read_whole_pool(void)
 {
 	Tally		ignored = {0};
 
-	if (keys == NULL)
+	if (seen == NULL)
 	{
-		keys = palloc_extended(NBuffers * sizeof(uint32), MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+		seen = palloc_extended(NBuffers * sizeof(uint32), MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
 		estimator = csb_create_estimator(SAMPLE_SIZE);
 		sample_limit = ((uint64) SAMPLE_SIZE << 32) / NBuffers;
 	}
