@@ -79,6 +79,15 @@ is(backend($node, $pid, 'allocations, long_sweeps'),
 	'2|1', 'aging the whole pool is one long sweep');
 $session->quit;
 
+restart_with($node, "shared_buffers = 4096\nmax_connections = 10\nmax_wal_senders = 0\nmax_worker_processes = 0");
+is( $node->safe_psql(
+		'postgres', q{
+SELECT probe_set_usage(0), probe_sweep(5000) \gset
+SELECT batch_size FROM clocksweep_batch_backends WHERE pid = pg_backend_pid()}),
+	64,
+	'4,096 buffers are enough for a busy session to claim 64');
+restart_with($node, 'max_connections = 100');
+
 cmp_ok(
 	$node->safe_psql(
 		'postgres', q{

@@ -11,7 +11,8 @@ use Test::More;
 my $quiet = "bgwriter_lru_maxpages = 0\nmax_logical_replication_workers = 0";
 
 # Some passes over a pool with random usage counts and a few pins, and one that
-# is hot throughout.  The first sweep brings the hand to buffer 1 and uses up whatever was held.
+# is hot throughout.  The first sweep brings the hand to buffer 1 and uses up
+# whatever was held.
 sub victims
 {
 	my ($node) = @_;

@@ -1,5 +1,5 @@
 MODULE_big = test_sweep
-OBJS = audit.o probe.o
+OBJS = audit.o probe.o replay.o
 EXTENSION = test_sweep
 DATA = test_sweep--1.0.sql
 PG_CPPFLAGS = -I../../../src
@@ -9,3 +9,4 @@ PGXS := $(shell "$(PG_CONFIG)" --pgxs)
 include $(PGXS)
 
 $(OBJS): $(wildcard *.h ../../../src/*.h)
+replay.o: ../../../src/estimator.c

@@ -18,6 +18,7 @@
 
 static bool empty_freelist = true;
 static double first_tick = 0;	/* settings have no 64-bit integers */
+static char *cut_hook;
 static shmem_startup_hook_type prev_shmem_startup_hook;
 
 static void
@@ -80,7 +81,16 @@ _PG_init(void)
 							 "Starts the hand as if so many ticks had been walked.",
 							 NULL, &first_tick, 0, 0, 1e18, PGC_POSTMASTER, 0,
 							 NULL, NULL, NULL);
+	DefineCustomStringVariable("test_sweep.cut_hook",
+							   "Drops the shared memory \"request\" or \"startup\" hooks instead.",
+							   NULL, &cut_hook, "", PGC_POSTMASTER, 0,
+							   NULL, NULL, NULL);
 
 	prev_shmem_startup_hook = shmem_startup_hook;
-	shmem_startup_hook = shmem_startup;
+	if (strcmp(cut_hook, "request") == 0)
+		shmem_request_hook = NULL;
+	else if (strcmp(cut_hook, "startup") == 0)
+		shmem_startup_hook = NULL;
+	else
+		shmem_startup_hook = shmem_startup;
 }

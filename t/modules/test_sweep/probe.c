@@ -277,3 +277,19 @@ unlock_header(PG_FUNCTION_ARGS)
 	unlock_as(GetBufferDescriptor(PG_GETARG_INT32(0) - 1), PG_GETARG_CHAR(1));
 	PG_RETURN_VOID();
 }
+
+/* Make so many empty buffers look dirty, or clean again. */
+PG_FUNCTION_INFO_V1(mark_dirty);
+Datum
+mark_dirty(PG_FUNCTION_ARGS)
+{
+	for (int i = 0; i < PG_GETARG_INT32(1); i++)
+	{
+		BufferDesc *buf = GetBufferDescriptor(PG_GETARG_INT32(0) - 1 + i);
+		uint32		state = LockBufHdr(buf);
+
+		Assert(!(state & BM_TAG_VALID));
+		UnlockBufHdr(buf, PG_GETARG_BOOL(2) ? state | BM_DIRTY : state & ~BM_DIRTY);
+	}
+	PG_RETURN_VOID();
+}

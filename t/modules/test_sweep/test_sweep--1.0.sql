@@ -1,6 +1,6 @@
 \echo Use "CREATE EXTENSION test_sweep" to load this file. \quit
 
--- Each is described in probe.c.
+-- Each is described where it is defined.
 CREATE FUNCTION probe_victims(count integer) RETURNS integer[]
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION probe_sweep(count bigint) RETURNS bigint
@@ -24,4 +24,8 @@ CREATE FUNCTION swap_headers(picture text) RETURNS text
 CREATE FUNCTION lock_header(buffer integer) RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION unlock_header(buffer integer, look "char") RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION mark_dirty(first integer, count integer, dirty boolean) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION replay_estimator(sample_size integer, events integer[]) RETURNS text
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;

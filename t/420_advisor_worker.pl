@@ -1,0 +1,137 @@
+# Whatever happens to the advisor's worker, the server goes on, and the view
+# says what it can and cannot know.
+use strict;
+use warnings FATAL => 'all';
+
+use AdvisorTest;
+use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
+use SweepTest;
+use Test::More;
+
+my $node = start_advised_node('main', init => [ allows_streaming => 1 ]);
+my $counts = 'misses, avoidable_misses, sampled_misses';
+
+sub counts_misses
+{
+	my ($node, $name) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+
+	worker_pid($node);
+	my ($before) = advice($node, 'misses');
+	my $misses = read_pages($node, 3000, 'random() * 100000');
+
+	return ok(
+		$node->poll_query_until(
+			'postgres', "SELECT min(misses) > $before + $misses / 2 FROM clocksweep_batch_advice"),
+		"it counts misses $name");
+}
+
+# The view's rows and notices
+sub ask
+{
+	my (undef, @answer) = $node->psql('postgres',
+		'SET client_min_messages = notice; SELECT count(*), count(avoidable_percent) FROM clocksweep_batch_advice');
+
+	return "@answer";
+}
+
+counts_misses($node, 'at first');
+read_pages($node, 5000, 'random() * 3000');
+my @before = map { split /\|/ } advice($node, $counts);
+my $pid = worker_pid($node);
+$node->safe_psql('postgres', "SELECT pg_cancel_backend($pid), pg_terminate_backend($pid)");
+$pid = worker_pid($node, $pid);
+my @after = map { split /\|/ } advice($node, $counts);
+is(scalar(grep { $after[$_] >= $before[$_] && $after[$_] > 0 } 0 .. 14),
+	15, 'a terminated worker comes back, and no count has gone backwards');
+counts_misses($node, 'after that');
+
+kill 'STOP', $pid or die "could not stop the worker: $!";
+$node->safe_psql('postgres',
+	"SELECT probe_read('pages', ARRAY(SELECT generate_series(1, 100000)))");
+kill 'CONT', $pid;
+wait_for($node, 'SELECT min(coverage_percent) < 50 FROM clocksweep_batch_advice');
+like(ask(), qr/^5\|0 .*NOTICE: .* unreliable: the advisor missed \d+%/,
+	'a worker that was lapped gives no percentage, and says why');
+$node->safe_psql('postgres', 'SELECT clocksweep_batch_reset()');
+counts_misses($node, 'after a reset');
+is(ask(), '5|5 ', 'which restores its advice');
+
+# DROP DATABASE waits for every process, and puts buffers on the freelist.
+$node->safe_psql('postgres', 'CREATE DATABASE doomed');
+$node->safe_psql('doomed',
+	"CREATE TABLE t (pad text) WITH (fillfactor = 10);
+	 INSERT INTO t SELECT repeat('x', 500) FROM generate_series(1, 3000)");
+$node->safe_psql('postgres', 'DROP DATABASE doomed; SELECT clocksweep_batch_reset()');
+read_pages($node, 1000, '100001 + i');
+ok( $node->poll_query_until(
+		'postgres', 'SELECT min(misses) BETWEEN 800 AND 1200 FROM clocksweep_batch_advice'),
+	'it sees the pool fill again after DROP DATABASE');
+
+run_pgbench(
+	$node, q{
+SELECT probe_read('pages', ARRAY(SELECT (random() * 5000)::int FROM generate_series(1, 200)));
+SELECT 1 / bool_and(avoidable_misses BETWEEN 0 AND misses AND misses < 200000
+                    AND coverage_percent BETWEEN 0 AND 100)::int FROM clocksweep_batch_advice;
+SELECT clocksweep_batch_reset();
+}, '--client=3', '--transactions=100');
+is(worker_pid($node), $pid, 'resets under load upset neither view nor worker');
+
+my $offset = -s $node->logfile;
+kill 'KILL', $pid or die "could not kill the worker: $!";
+$node->wait_for_log(qr/reinitializing.*ready to accept connections/s, $offset);
+counts_misses($node, 'after a crash');
+
+for my $mode (qw(smart fast immediate))
+{
+	$offset = -s $node->logfile;
+	$node->stop($mode);
+	unlike(slurp_file($node->logfile, $offset), qr/FATAL|SIGKILL|signal \d/,
+		"a $mode shutdown is quiet");
+	$node->start;
+	worker_pid($node);
+}
+
+# The table's empty pages need not be copied.
+my $file = $node->safe_psql('postgres', "SELECT pg_relation_filepath('pages')");
+my $standby = PostgreSQL::Test::Cluster->new('standby');
+truncate $node->data_dir . "/$file", 0 or die "could not truncate: $!";
+$node->backup('backup');
+$standby->init_from_backup($node, 'backup', has_streaming => 1);
+truncate $_->data_dir . "/$file", 8192 * 110_000 or die "could not extend: $!"
+  for $node, $standby;
+$standby->start;
+counts_misses($standby, 'on a standby');
+$pid = worker_pid($standby);
+$standby->promote;
+counts_misses($standby, 'after promotion');
+is(worker_pid($standby), $pid, 'with the same worker');
+$standby->stop;
+
+restart_with($node, 'shared_buffers = 16');
+$pid = worker_pid($node);
+$node->safe_psql('postgres',
+	"SELECT probe_read('pages', ARRAY(SELECT generate_series(1, 5000)))");
+wait_for($node, 'SELECT min(misses) > 0 FROM clocksweep_batch_advice');
+is(worker_pid($node), $pid, 'it runs on the smallest pool');
+
+restart_with($node, "shared_buffers = 2000\nmax_worker_processes = 0");
+like(ask(), qr/^0\|0 .*NOTICE: .* has not started\nHINT: .*max_worker_processes/,
+	'with no free slot the server starts, and the view says why it is empty');
+
+$node->stop;
+$node->append_conf('postgresql.conf', 'log_min_messages = notice');
+my $output = '';
+IPC::Run::run([ $node->installed_command('postgres'), '--single', '-D', $node->data_dir, 'postgres' ],
+	'<', \"SELECT clocksweep_batch_reset()\nTABLE clocksweep_batch_advice\n", '>&', \$output)
+  or die "single-user mode failed: $output";
+like($output, qr/NOTICE: .* cannot run in single-user mode/, 'so it does in single-user mode');
+
+$node->append_conf('postgresql.conf', 'clocksweep_batch.advisor = off');
+$node->start;
+like(ask(), qr/^0\|0 .*NOTICE: .* the advisor is off\nHINT:  Turn/, 'and with the advisor off');
+restart_with($node, "shared_preload_libraries = ''");
+like(ask(), qr/^0\|0 .*HINT: .*shared_preload_libraries/s, 'or not preloaded');
+
+done_testing();
