@@ -135,6 +135,7 @@ def _against_truth(results: Results, file: Path) -> Path:
                 *zip(*pairs, strict=True), linestyle="", fillstyle="none", label=name, **style
             )
         axes.set(title=contender, xlim=(-4, 104), ylim=(-4, 104), aspect=1, xlabel="true, %")
+        axes.set(xticks=range(0, 101, 20))
         axes.set_ylabel("predicted, %" if number == 1 else "")
         axes.grid(color="0.92")
     return _save(figure, file, "misses that a pool of 1.25 to 4 times the size avoids")

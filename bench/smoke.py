@@ -33,8 +33,8 @@ EXPECTED: dict[tuple[str, str, Metric], dict[str, tuple[float, float]]] = {
     ("trace", "8 MB", trace.MISSES): dict.fromkeys(["stock", "ours", "unbounded"], (3900, 4000)),
     # The writer does most of the work, even on a busy machine.
     ("writer", "busy", writer.BY_BACKENDS): dict.fromkeys(["stock", "ours"], (0, 75)),
-    # A quarter of the 8,192 references dirty their page, and two thirds of those miss.
-    ("writer", "busy", writer.WRITTEN): dict.fromkeys(["stock", "ours"], (1000, 2200)),
+    # A quarter of the 4,096 references dirty their page, and two thirds of those miss.
+    ("writer", "busy", writer.WRITTEN): dict.fromkeys(["stock", "ours"], (400, 1300)),
     ("writer", "queue, open transactions", HIT_RATE): dict.fromkeys(["stock", "ours"], (49, 50.1)),
     # Uniform on five pools, twice the pool avoids one miss in four.
     ("advisor", "uniform, 2x", TRUE): dict.fromkeys(["stock", "ours-1", "ours"], (22, 28)),

@@ -49,17 +49,24 @@ def busy(pool_mb: int, seconds: float, server: Server, seed: int) -> Figures:
     replay([server], range(4 * buffers), 1000, 16 * buffers)
 
     draw = partial(random.Random(seed).choices, range(4 * buffers), k=250)
+
+    def tick_for(duration: float) -> float:
+        """Returns the ticks per second."""
+        began, first, ticks = time.monotonic(), server.number(HAND), 0.0
+        while ticks < duration * TICKS_PER_SECOND:
+            replay([server], draw())
+            ticks = server.number(HAND) - first
+            time.sleep(max(began + ticks / TICKS_PER_SECOND - time.monotonic(), 0))
+        return ticks / (time.monotonic() - began)
+
+    # A reset makes the worker read the whole pool, and then find the pace anew.
     server.rows(RESET)
-    began, first, cpu = time.monotonic(), server.number(HAND), _cpu_seconds(pid)
-    ticks = 0.0
-    while ticks < seconds * TICKS_PER_SECOND:
-        replay([server], draw())
-        ticks = server.number(HAND) - first
-        time.sleep(max(began + ticks / TICKS_PER_SECOND - time.monotonic(), 0))
-    elapsed = time.monotonic() - began
+    tick_for(seconds / 3)
+    began, cpu = time.monotonic(), _cpu_seconds(pid)
+    rate = tick_for(seconds)
     figures = {
-        CPU: 100 * (_cpu_seconds(pid) - cpu) / elapsed,
-        TICK_RATE: ticks / elapsed,
+        CPU: 100 * (_cpu_seconds(pid) - cpu) / (time.monotonic() - began),
+        TICK_RATE: rate,
         COVERAGE: server.number("SELECT min(coverage_percent) FROM clocksweep_batch_advice"),
         MEMORY: _status(pid, "RssAnon") / 1024,
     }

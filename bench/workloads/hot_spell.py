@@ -26,6 +26,10 @@ QUERIES = 3000
 ROWS = 1000  # one to a page, so about a third of the queries miss
 REPEATS = 5
 
+# Setting the counts empties the CPU's caches.  Look-ups that find no row, and
+# so cannot miss, bring the executor back.
+LEAD_IN = 3
+
 SETUP = f"""
 CREATE EXTENSION pg_buffercache;
 CREATE TABLE items WITH (fillfactor = 10) AS
@@ -59,12 +63,12 @@ def load(server: Server) -> None:
 
 def measure(pool: str, server: Server, seed: int) -> Iterator[tuple[str, int, dict[Metric, float]]]:
     [session] = server.pinned_sessions(1)
-    ids = random.Random(seed).choices(range(ROWS), k=QUERIES)
+    ids = [-1] * LEAD_IN + random.Random(seed).choices(range(ROWS), k=QUERIES)
 
     def repeat() -> tuple[list[float], int]:
         session.rows(SPELL)
         [(times, ticks)] = session.rows("SELECT * FROM time_queries(%s::int[])", ids)
-        return times, ticks
+        return times[LEAD_IN:], ticks
 
     # First, since the queries leave clean pages all over the pool.
     worst = worst_search(session)

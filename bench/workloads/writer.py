@@ -25,9 +25,12 @@ TUNED: Settings = {
 DATA = 50000 / 16384
 QUEUE_LAG = 0.45
 WARM_UP = 3
-MEASURED = 4
+MEASURED = 2
 
-PER_SECOND = 40000  # references; slow enough for the writer to keep ahead of stock's hand
+# References a second.  The writer cleans ahead in proportion to the pace, so a
+# slow one is the harder test of large batches.
+PER_SECOND = 10000
+WARM_UP_PER_SECOND = 40000
 DIRTY_EVERY = 4
 
 PAGE_BYTES = 8192
@@ -50,6 +53,10 @@ def create_sparse_table(server: Server, pages: int) -> None:
         server.rows(f"COPY (SELECT WHERE false) TO PROGRAM 'truncate --size={size} {file}'")
 
 
+def _pace(steps: range) -> int:
+    return PER_SECOND if steps.start else WARM_UP_PER_SECOND
+
+
 def queue(sessions: Sequence[Session], steps: range, buffers: int, _seed: int) -> list[Outcome]:
     """Each page is used twice.  Bursts leave large batches in idle hands."""
     lag, pages = round(QUEUE_LAG * buffers), round(DATA * buffers)
@@ -57,7 +64,7 @@ def queue(sessions: Sequence[Session], steps: range, buffers: int, _seed: int) -
         for session in sessions:
             session.rows("BEGIN")
     references = [(i // 2 - i % 2 * lag) % pages for i in steps]
-    return [replay(sessions, references, 200, PER_SECOND, DIRTY_EVERY)]
+    return [replay(sessions, references, 200, _pace(steps), DIRTY_EVERY)]
 
 
 def busy(sessions: Sequence[Session], steps: range, buffers: int, seed: int) -> list[Outcome]:
@@ -67,7 +74,7 @@ def busy(sessions: Sequence[Session], steps: range, buffers: int, seed: int) -> 
     count = len(sessions)
     return together(
         sessions,
-        lambda i, each: replay([each], references[i::count], 50, PER_SECOND / count, DIRTY_EVERY),
+        lambda i, each: replay([each], references[i::count], 50, _pace(steps) / count, DIRTY_EVERY),
     )
 
 
