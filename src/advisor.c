@@ -5,13 +5,16 @@
  *
  * Backends do nothing for it, and it needs no hook.  What it remembers of the
  * pool is in its own memory.  Only the tally is shared, under a spinlock that
- * nobody else takes but to read a view or to reset it.
+ * nobody else takes but to read a view or to reset it.  The one other lock is
+ * the spinlock under which the server reads its hand for us, as it does for
+ * the background writer.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include "advisor.h"
+#include "clocksweep_batch.h"
 #include "postmaster/bgworker.h"
 #include "postmaster/interrupt.h"
 #include "storage/ipc.h"
@@ -104,6 +107,7 @@ csb_read_tally(Tally *tally, bool *running)
 void
 csb_reset_tally(void)
 {
+	uint64		ticks = csb_servers_hand() + csb_our_hand();
 	Latch	   *latch;
 
 	if (shared == NULL)
@@ -112,6 +116,7 @@ csb_reset_tally(void)
 	SpinLockAcquire(&shared->mutex);
 	memset(&shared->tally, 0, sizeof(Tally));
 	shared->resets++;
+	shared->ticks = ticks;
 	latch = shared->latch;
 	SpinLockRelease(&shared->mutex);
 
@@ -138,6 +143,7 @@ publish(const Tally *tally, uint32 *resets)
 		total->misses += tally->misses;
 		for (int i = 0; i < NUM_FACTORS; i++)
 			total->avoidable[i] += tally->avoidable[i];
+		total->early_misses += tally->early_misses;
 		total->ticks_followed += tally->ticks_followed;
 		total->ticks_missed += tally->ticks_missed;
 		total->longest_sweep = Max(total->longest_sweep, tally->longest_sweep);
@@ -149,15 +155,15 @@ publish(const Tally *tally, uint32 *resets)
 }
 
 /*
- * Count from now on.  What went by while there was no worker counts as missed.
+ * Count from now on.  What went by since the last poll or reset was missed.
  */
 static void
-start_counting(bool after_reset)
+start_counting(void)
 {
 	uint64		ticks = csb_read_whole_pool();
 
 	SpinLockAcquire(&shared->mutex);
-	if (shared->started && !after_reset && ticks > shared->ticks)
+	if (shared->started && ticks > shared->ticks)
 		shared->tally.ticks_missed += ticks - shared->ticks;
 	shared->ticks = ticks;
 	shared->started = true;
@@ -212,7 +218,7 @@ csb_advisor_main(Datum arg)
 	MemoryContextSwitchTo(TopMemoryContext);
 
 	before_shmem_exit(forget_latch, 0);
-	start_counting(false);
+	start_counting();
 	publish(&tally, &resets);
 
 	for (;;)
@@ -234,7 +240,7 @@ csb_advisor_main(Datum arg)
 		/* What we have yet to see of the time before a reset must not count. */
 		if (!publish(&tally, &resets))
 		{
-			start_counting(true);
+			start_counting();
 			nap = SHORTEST_NAP_MS;
 		}
 	}

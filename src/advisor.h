@@ -17,17 +17,22 @@
 #define NUM_FACTORS		5
 extern const double csb_size_factors[NUM_FACTORS];
 
-/* About so many of the pool's pages are followed, or all of a small pool's. */
-#define SAMPLE_SIZE		Min(NBuffers, 8192)
+/*
+ * About so many of the pool's pages are followed, or all of a small pool's.
+ * The worker's CPU time grows with their share.
+ */
+#define SAMPLE_SIZE		Min(NBuffers, Max(2048, Min(NBuffers / 32, 8192)))
 
 /* What the advisor has seen in some period */
 typedef struct Tally
 {
 	uint64		misses;			/* of sampled pages */
 	uint64		avoidable[NUM_FACTORS]; /* those that each pool would have held */
+	uint64		early_misses;	/* of pages that may have been used before we
+								 * started */
 	uint64		ticks_followed;
 	uint64		ticks_missed;
-	uint64		longest_sweep;	/* of the server's own, at least */
+	uint64		longest_sweep;	/* of the server's hand without an eviction */
 } Tally;
 
 /* advisor.c */
@@ -43,6 +48,7 @@ typedef struct Estimator Estimator;
 
 extern Estimator *csb_create_estimator(int sample_size);
 extern int	csb_page_used(Estimator *estimator, uint32 key, int times);
+extern bool csb_still_learning(const Estimator *estimator);
 extern void csb_page_dropped(Estimator *estimator, uint32 key);
 
 /* watcher.c */

@@ -64,7 +64,7 @@ _PG_init(void)
 
 	DefineCustomBoolVariable("clocksweep_batch.abandon_at_xact_end",
 							 "Gives up the rest of a batch when a transaction ends.",
-							 NULL,
+							 "When off, it stays held, and other processes wait longer before they adopt it.",
 							 &csb_abandon_at_xact_end,
 							 true,
 							 PGC_SUSET,

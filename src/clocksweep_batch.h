@@ -19,7 +19,7 @@ typedef struct Topology
 	int			numa_nodes;		/* that hold any of those CPUs */
 	const char *numa_problem;	/* why one node is only assumed, or NULL */
 
-	/* Those of the nodes whose memory we may use; valid if there's no problem */
+	/* Those nodes, until placement.c drops the unusable; valid if no problem */
 	struct bitmask *pool_nodes;
 } Topology;
 

@@ -5,7 +5,7 @@
  *
  * We run a model of each larger pool, with a clock sweep of its own, on the
  * uses of pages that the watcher reports.  Those are only of a sample of the
- * pages, chosen by hash, so the models are smaller in proportion.  Sampling by
+ * pages, chosen by a hash, so the models are smaller in proportion.  Sampling by
  * hash is from Waldspurger et al., "Efficient MRC Construction with SHARDS",
  * FAST 2015.
  *
@@ -128,6 +128,16 @@ csb_page_used(Estimator *estimator, uint32 key, int times)
 	page->pools = (1 << NUM_FACTORS) - 1;
 
 	return held;
+}
+
+/*
+ * Has the largest model yet to fill?  Then a real pool of its size could hold
+ * pages from before our time.
+ */
+bool
+csb_still_learning(const Estimator *estimator)
+{
+	return estimator->pools[NUM_FACTORS - 1].num_free > 0;
 }
 
 /*

@@ -29,7 +29,10 @@
 /* Advice needs so many samples, and to have followed so much of the hands' travel. */
 #define LEAST_SAMPLES	1000
 #define LEAST_COVERAGE	0.5
-#define GOOD_COVERAGE	0.9
+
+/* Beyond these, it comes with a caution. */
+#define GOOD_COVERAGE		0.9
+#define FEW_EARLY_MISSES	0.05
 
 /* An output row, filled from left to right */
 typedef struct Row
@@ -351,6 +354,11 @@ clocksweep_batch_advice(PG_FUNCTION_ARGS)
 		ereport(NOTICE,
 				(errmsg("clocksweep_batch's advice is unreliable: the advisor missed %.0f%% of the clock hand's travel",
 						100 * (1 - coverage)),
+				 errhint("Call clocksweep_batch_reset() under steady load, and look again later.")));
+	else if (tally.misses >= LEAST_SAMPLES && tally.early_misses > tally.misses * FEW_EARLY_MISSES)
+		ereport(NOTICE,
+				(errmsg("clocksweep_batch's advice may be too low: %.0f%% of the misses came while the advisor was still learning",
+						100.0 * tally.early_misses / tally.misses),
 				 errhint("Call clocksweep_batch_reset() under steady load, and look again later.")));
 
 	for (int i = 0; i < NUM_FACTORS; i++)

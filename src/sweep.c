@@ -45,8 +45,9 @@
 /* Claims grow while they last less than this fraction of a pass. */
 #define GROW_WITHIN_PASS	16
 
-/* Each slot is looked at so often in a pass. */
+/* Each slot is looked at so often in a pass, unless there are very many. */
 #define LOOKS_PER_PASS		64
+#define MOST_LOOKS_PER_TICK 2
 
 /* A range is left to its owner until it is this fraction of a pass behind. */
 #define ADOPT_HELD_AFTER		256
@@ -148,6 +149,7 @@ static pg_noinline void
 attach(void)
 {
 	TickRange	inherited;
+	uint64		rounds;
 
 	/*
 	 * Not before_shmem_exit(): such callbacks still allocate buffers, to drop
@@ -161,7 +163,10 @@ attach(void)
 	my.owed = my.slot->owed;
 	my.next_size = 1;
 	my.last_start = pg_atomic_read_u64(&csb_shared->hand);
-	my.looks_per_tick = ((uint64) LOOKS_PER_PASS * csb_num_slots() << 32) / NBuffers;
+
+	/* A whole number of rounds, so that they go on where the next pass begins */
+	rounds = Min(LOOKS_PER_PASS, (uint64) MOST_LOOKS_PER_TICK * NBuffers / csb_num_slots() + 1);
+	my.looks_per_tick = (rounds * csb_num_slots() << 32) / NBuffers;
 
 	/* Carry on as if we had left it there ourselves. */
 	inherited = pg_atomic_read_u64(&my.slot->waiting);

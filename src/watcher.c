@@ -7,7 +7,7 @@
  * hash of each buffer's tag, and read the descriptors that a hand has passed:
  * a changed hash is a miss.  An unchanged one has been used as often as its
  * usage count is higher than the tick would have left it.  We follow both
- * hands all the time, so a switch between the sweeps is nothing special.
+ * hands all the time, so we need not know when the sweeps are switched.
  *
  * A page outlasts the hand's next pass, so one that arrives behind us, from a
  * batch that was walked late, is only seen late.  While the freelist lasts no
@@ -61,8 +61,9 @@ static uint64 sample_limit;
 static int	patrol_position;
 
 /*
- * The sample is chosen by other bits than those of the key, or the keys of a
- * large pool's sample would be few enough to collide.
+ * Stepping through a file by the golden ratio gives the sample its exact share
+ * of any run of blocks, where chance would be some percent off.  The key is
+ * hashed again, or those of a large pool's sample would be few enough to collide.
  */
 static inline uint32
 look_at(int buf_id)
@@ -70,13 +71,15 @@ look_at(int buf_id)
 	BufferDesc *buf = GetBufferDescriptor(buf_id);
 	BufferTag	tag = buf->tag;
 	uint32		state = pg_atomic_read_u32(&buf->state);
-	uint64		hash;
+	uint64		hash = tag.blockNum * UINT64CONST(0x9E3779B97F4A7C15);
 
 	if (!(state & BM_TAG_VALID))
 		return 0;
 
-	hash = hash_bytes_extended((const unsigned char *) &tag, sizeof(tag), 0);
-	return (uint32) hash << SEEN_HASH_SHIFT | (hash >> 32 < sample_limit ? SEEN_SAMPLED : 0) |
+	tag.blockNum = 0;
+	hash += hash_bytes_extended((const unsigned char *) &tag, sizeof(tag), 0);
+	return murmurhash32((uint32) (hash ^ hash >> 32)) << SEEN_HASH_SHIFT |
+		(hash >> 32 < sample_limit ? SEEN_SAMPLED : 0) |
 		SEEN_VALID | BUF_STATE_GET_USAGECOUNT(state);
 }
 
@@ -106,6 +109,7 @@ read_buffer(int buf_id, bool ticked, Tally *tally)
 		int			pools = csb_page_used(estimator, KEY_OF(now), Max(usage, 1));
 
 		tally->misses++;
+		tally->early_misses += pools == 0 && csb_still_learning(estimator);
 		for (int i = 0; i < NUM_FACTORS; i++)
 			tally->avoidable[i] += (pools >> i) & 1;
 	}
@@ -208,6 +212,7 @@ csb_read_whole_pool(void)
 	}
 
 	server.next = server.polled = csb_servers_hand();
+	server.unchanged = 0;
 	ours.next = ours.polled = csb_our_hand();
 	for (int left = NBuffers; left > 0; left -= READS_PER_POLL)
 	{
@@ -225,8 +230,14 @@ double
 csb_poll_pool(Tally *tally)
 {
 	uint64		activity = follow(&server, tally);
+	uint64		our_next = ours.next;
 
 	activity += follow(&ours, tally);
+
+	/* Around a switch, we may have read the server's victims from there. */
+	if (ours.next != our_next)
+		server.blind_until = csb_servers_hand();
+
 	if (activity == 0)
 		activity = patrol(Min(NBuffers, READS_PER_POLL), tally);
 

@@ -46,6 +46,8 @@ my @after = map { split /\|/ } advice($node, $counts);
 is(scalar(grep { $after[$_] >= $before[$_] && $after[$_] > 0 } 0 .. 14),
 	15, 'a terminated worker comes back, and no count has gone backwards');
 counts_misses($node, 'after that');
+like(ask(), qr/^5\|5 .*NOTICE: .* too low: .* still learning/, 'and admits that it knows little');
+read_pages($node, 6000, '20000 + i');
 
 kill 'STOP', $pid or die "could not stop the worker: $!";
 $node->safe_psql('postgres',
