@@ -2,15 +2,17 @@
  * sweep.pml
  *	  How ticks change hands in src/sweep.c.
  *
- * Processes take a slot, claim ticks, walk some, publish the rest, take it
- * back or adopt another's, and exit, leaving the slot to a successor.  In
- * every state, each tick that the hand has given out must be in exactly one
- * place: walked once, held by a process, or published in a slot.
+ * Processes take a slot and search: they take back what they left there, adopt
+ * another's range or claim one, walk some ticks, and leave the rest waiting.
+ * Between searches they can exit, leaving the slot to a successor.  In every
+ * state, each tick that the hand has given out must be in exactly one place:
+ * walked once, in a search, or waiting in a slot.
  *
  * Each step makes at most one access to shared memory.  The model allows more
  * than the code does: any size of claim, and adoption from any slot at any
- * time.  Spin's memory is sequentially consistent; src/shared.h says why the
- * protocol needs no barriers on CPUs where it is not.
+ * time, so "held" and "abandoned" are alike to it.  Spin's memory is
+ * sequentially consistent; src/shared.h says why the protocol needs no
+ * barriers on CPUs where it is not.
  *
  * must pass: -DSLOTS=3
  * must pass: -DSLOTS=2
@@ -30,12 +32,12 @@
 #define HAS(range, tick)	(START(range) <= (tick) && (tick) < (range) / 4)
 
 byte		hand;
-byte		abandoned[SLOTS];
+byte		waiting[SLOTS];
 bool		owned[SLOTS];
 
 /* Private to each process, but the invariant has to see it */
-byte		held[PROCESSES];
-#define mine held[_pid]
+byte		searching[PROCESSES];
+#define mine searching[_pid]
 
 byte		walked[TICKS];
 
@@ -48,10 +50,10 @@ inline check()
 	for (t : 0 .. TICKS - 1) {
 		places = walked[t];
 		for (i : 0 .. PROCESSES - 1) {
-			places = places + HAS(held[i], t)
+			places = places + HAS(searching[i], t)
 		}
 		for (i : 0 .. SLOTS - 1) {
-			places = places + HAS(abandoned[i], t)
+			places = places + HAS(waiting[i], t)
 		}
 		assert(places == (t < hand))
 	}
@@ -62,7 +64,7 @@ inline check()
 inline claim(size)
 {
 	d_step {
-		hand + size <= TICKS;
+		mine == 0 && hand + size <= TICKS;
 		hand = hand + size;
 		mine = RANGE(hand, size);
 		check()
@@ -84,35 +86,36 @@ inline publish()
 {
 	d_step {
 		mine != 0;
-		abandoned[slot] = mine;
+		waiting[slot] = mine;
+		left = mine;
 		mine = 0;
 		check()
 	}
 }
 
-/* An exchange */
+/* An exchange, after which the owner goes by its own copy of the range */
 inline take_back()
 {
 #ifdef TAKE_BACK_IN_TWO_STEPS
-	seen = abandoned[slot];
-	d_step { abandoned[slot] = 0; mine = seen; seen = 0; check() }
+	seen = waiting[slot];
+	d_step { waiting[slot] = 0; mine = (seen != 0 -> left : 0); seen = 0; left = 0; check() }
 #else
-	d_step { mine = abandoned[slot]; abandoned[slot] = 0; check() }
+	d_step { mine = (waiting[slot] != 0 -> left : 0); waiting[slot] = 0; left = 0; check() }
 #endif
 }
 
 /* A plain read, and later a compare-and-swap */
 inline adopt()
 {
-	atomic { select (other : 0 .. SLOTS - 1); seen = abandoned[other] }
+	atomic { select (other : 0 .. SLOTS - 1); seen = waiting[other] }
 	d_step {
 		if
 #ifdef ADOPT_IN_TWO_STEPS
 		:: seen != 0 ->
 #else
-		:: seen != 0 && abandoned[other] == seen ->
+		:: seen != 0 && waiting[other] == seen ->
 #endif
-			abandoned[other] = 0;
+			waiting[other] = 0;
 			mine = seen
 		:: else
 		fi;
@@ -125,6 +128,7 @@ inline adopt()
 active [PROCESSES] proctype sweeper()
 {
 	byte		slot, other, seen;
+	byte		left;			/* what we last knew to wait in our slot */
 
 	/* The server hands out a free PGPROC, and so a slot, under a spinlock. */
 attach:
@@ -138,35 +142,30 @@ attach:
 		fi;
 		owned[slot] = true
 	}
-#ifdef NO_INHERITANCE
-	goto look_elsewhere;
+#ifndef NO_INHERITANCE
+	left = waiting[slot];
 #endif
 
-running:
-	do
-	:: walk()
-	:: publish()
-	:: atomic { mine == 0 -> owned[slot] = false; slot = 0 }; goto attach
-	:: mine == 0 && abandoned[slot] == 0 -> break
-	:: mine == 0 && abandoned[slot] != 0 ->
-		take_back();
-		if
-		:: mine == 0 -> break
-		:: else
-		fi
-	od;
+between_searches:
+	if
+	:: atomic { owned[slot] = false; slot = 0; left = 0 }; goto attach
+	:: left != 0 -> take_back()
+	:: left == 0
+	fi;
 
-look_elsewhere:
+searching_on:
 	do
 	:: mine == 0 -> adopt()
-	:: mine != 0 -> goto running
-	:: mine == 0 -> break
-	od;
-	if
 	:: claim(1)
 	:: claim(2)
 	:: claim(MAX_CLAIM)
-	:: hand == TICKS			/* the model has run out of ticks */
+	:: mine != 0 -> break
+	od;
+	walk();
+	if
+	:: goto searching_on
+	:: mine == 0
+	:: publish()
 	fi;
-	goto running
+	goto between_searches
 }
