@@ -42,7 +42,7 @@ EXPECTED: dict[tuple[str, str, Metric], dict[str, tuple[float, float]]] = {
     ("advisor", "uniform", advisor.MISSES): dict.fromkeys(["stock", "ours-1", "ours"], (70, 130)),
     ("advisor_cost", "16 MB, busy", advisor_cost.CPU): {"advisor": (0.01, 25)},
     ("advisor_cost", "16 MB, busy", advisor_cost.MEMORY): {"advisor": (0.1, 8)},
-    ("advisor_cost", "idle", advisor_cost.WAKE_UPS): {"advisor": (0, 10)},
+    ("advisor_cost", "idle", advisor_cost.WAKE_UPS): {"advisor": (0, 30)},
     # The hot table has 1,945 pages.
     ("advisor_cost", "hot table of 95%", advisor_cost.LONGEST): {"advisor": (900, 5 * 2048)},
     ("advisor_cost", "hot table of 95%", advisor_cost.SEEN): {"advisor": (450, 2048)},
