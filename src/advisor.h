@@ -27,7 +27,8 @@ extern const double csb_size_factors[NUM_FACTORS];
 typedef struct Tally
 {
 	uint64		misses;			/* of sampled pages */
-	uint64		avoidable[NUM_FACTORS]; /* those that each pool would have held */
+	uint64		avoidable[NUM_FACTORS]; /* those that each pool would have
+										 * held */
 	uint64		early_misses;	/* of pages that may have been used before we
 								 * started */
 	uint64		ticks_followed;

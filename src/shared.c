@@ -151,7 +151,10 @@ csb_take_snapshot(void)
 		copy_slot(&csb_shared->slots[i], &snapshot->slots[i]);
 	LWLockRelease(csb_shared->reset_lock);
 
-	/* Last, and behind the barrier of that release, so that no range is ahead of it */
+	/*
+	 * Last, and behind the barrier of that release, so that no range is ahead
+	 * of it
+	 */
 	snapshot->hand = pg_atomic_read_u64(&csb_shared->hand);
 
 	return snapshot;

@@ -85,7 +85,10 @@ StaticAssertDecl(sizeof(SweepSlot) == 256, "a slot must take 256 bytes");
 
 typedef struct SweepShared
 {
-	/* Read at every allocation, so kept apart from anything that changes often */
+	/*
+	 * Read at every allocation, so kept apart from anything that changes
+	 * often
+	 */
 	volatile bool enabled;
 	volatile bool batching;		/* has any sweeper's limit ever been above 1? */
 	pg_atomic_uint32 switches;	/* changes of "enabled"; odd when it is on */

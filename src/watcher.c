@@ -28,7 +28,7 @@
 #define READS_PER_POLL	65536
 
 /* Polls should come about this many ticks apart. */
-#define TICKS_PER_POLL	Min(NBuffers / 8, READS_PER_POLL / 4)
+#define TICKS_PER_POLL	Min(NBuffers / 6, READS_PER_POLL / 4)
 
 /*
  * What we keep of a buffer: a hash of its tag, shifted to make room for these
@@ -136,7 +136,10 @@ follow(Follower *follower, Tally *tally)
 	travel = hand - follower->polled;
 	follower->polled = hand;
 
-	/* Give the latest victims a poll's time to be replaced, if we can spare it. */
+	/*
+	 * Give the latest victims a poll's time to be replaced, if we can spare
+	 * it.
+	 */
 	if (hand - follower->next > NBuffers / 2)
 		end = hand;
 

@@ -73,6 +73,10 @@ is(status($node, 'clocksweep_batch_size()'), 64, 'batching is in force');
 advises($node, 'batches', 90_000, ('random() * 50035') x 2, @uniform);
 is(join('', advice($node, 'sampled_misses < misses / 4')), 'ttttt', 'by a sample');
 
+set_and_reload($node, 'clocksweep_batch.enabled', 'off');
+advises($node, 'after a switch', 20_000, ('random() * 50035') x 2, @uniform);
+set_and_reload($node, 'clocksweep_batch.enabled', 'on');
+
 # Let the worker find the server's victims while it catches up with our hand.
 my $pid = worker_pid($node);
 my $scan = "SELECT probe_read('pages', ARRAY(SELECT generate_series(%d, %d)))";
@@ -83,8 +87,5 @@ $node->safe_psql('postgres', 'SELECT probe_set_usage(0);' . sprintf $scan, 70_00
 kill 'CONT', $pid;
 read_pages($node, 4000, '80000 + i');
 cmp_ok($node->safe_psql('postgres', $longest), '<', 1024, 'a switch invents no long search');
-
-read_pages($node, 30_000, 'random() * 50035');
-advises($node, 'after a switch', 20_000, ('random() * 50035') x 2, @uniform);
 
 done_testing();

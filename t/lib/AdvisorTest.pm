@@ -32,7 +32,7 @@ client_min_messages = warning
 		'postgres', q{
 CREATE FUNCTION read_pages(pages int[], OUT misses int) LANGUAGE plpgsql AS $$
 DECLARE
-	step int := buffers / 8 FROM clocksweep_batch_clock;
+	step int := buffers / 6 FROM clocksweep_batch_clock;
 	seen bigint := max(sampled_misses) FROM clocksweep_batch_advice;
 	unseen int := 0;
 BEGIN
