@@ -38,6 +38,7 @@ SKIP:
 	my $obstacle = interleave_problem();
 
 	skip $obstacle, 3 if $obstacle;
+	skip 'AddressSanitizer cannot start without /proc', 3 if $ENV{ASAN_OPTIONS};
 	skip 'this system does not let users mount in a namespace', 3
 	  unless run_log([ hiding('/proc'), 'true' ]);
 
