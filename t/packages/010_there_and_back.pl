@@ -1,5 +1,5 @@
-# From Debian's stock server to our packages and back, by the commands in the
-# documentation.
+# The extension on Debian's stock server, then to our server and back, by the
+# commands in the documentation.
 use strict;
 use warnings FATAL => 'all';
 
@@ -31,20 +31,33 @@ sub sql
 	return run_script('cd /; runuser -u postgres -- psql -XAtqc "$QUERY"');
 }
 
-# Run a block of the documentation.
+# Run a block of the documentation, as root or as the given user.
 sub step
 {
-	my ($name) = @_;
+	my ($name, $user) = @_;
 	my $block = $steps{$name} or die "the documentation has no step \"$name\"";
 
 	note "step \"$name\" at $block->{where}";
 	delete $not_run{$name};
-	return run_script($block->{code});
+	local $ENV{CODE} = $block->{code};
+	return run_script(
+		$user ? qq{runuser -u $user -- bash -ec "\$CODE"} : $block->{code});
 }
 
 sub server_version { return sql('SHOW server_version') }
 sub active         { return sql('SELECT active FROM clocksweep_batch_status') }
 sub checksum       { return sql('SELECT count(*), sum(hashtext(t::text)) FROM t') }
+
+sub package_version
+{
+	return run_script(q{dpkg-query -W -f '${Version}' postgresql-15});
+}
+
+sub installcheck
+{
+	return run_script(
+		'runuser -u postgres -- make installcheck || { cat regression.diffs; exit 1; }');
+}
 
 # Where systemd runs, installing a server does this.
 sub restart { return run_script('pg_ctlcluster 15 main restart') }
@@ -53,6 +66,7 @@ run_script(
 	q{
 echo 'APT::Get::Assume-Yes "true";' >/etc/apt/apt.conf.d/yes
 apt-get install postgresql-common
+chown -R postgres: .
 echo 'create_main_cluster = false' >>/etc/postgresql-common/createcluster.conf
 apt-get install "postgresql-15=$SERVER_VERSION" postgresql-15-pgtap
 pg_createcluster 15 main --port=5432 --start \
@@ -63,6 +77,38 @@ my $data = checksum();
 unlike(server_version(), qr/clocksweep/, 'we start on a stock server');
 like(step('need'), qr/answer +\| no:/, 'which, being idle, has no need');
 
+# The headers are Debian's newest, and the server is its oldest.
+like(run_script('make deb-extension || true'),
+	qr/error: build tools are missing/, 'missing build tools are named');
+step('tools');
+is(package_version(), $ENV{SERVER_VERSION}, 'installing them does not upgrade the server');
+my @packages = glob 'dist/debian/*';
+like("@packages", qr/postgresql-15-clocksweep-batch_/, 'make deb built the extension too');
+unlink grep { /clocksweep-batch/ } @packages;
+my $start = time;
+step('build', 'postgres');
+note 'the build took ', time - $start, ' s';
+is_deeply([ glob 'dist/debian/*' ], \@packages,
+	'a build without root makes the same packages, and keeps the others');
+
+my ($package) = glob 'dist/debian/postgresql-15-clocksweep-batch_*.deb';
+is( join(', ', run_script("dpkg-deb --field $package Depends") =~ /(postgresql[^,]*)/g),
+	'postgresql-15',
+	'the extension accepts any minor version');
+ok(-d 'bench/results', "the checkout has the benchmarks' results");
+unlike(run_script("dpkg-deb --contents $package"), qr{/bench/|/results/},
+	'the package has not');
+
+step('extension');
+is(package_version(), $ENV{SERVER_VERSION}, 'installing it does not upgrade the server');
+is(sql('SELECT sweep, server_patched FROM clocksweep_batch_clock'),
+	'server|f', 'the clock needs no restart');
+like(
+	installcheck(),
+	qr/pgtap_\w+ +\.\.\. ok.*All \d+ tests passed.*^Skipping preloaded: /ms,
+	'make installcheck passes on the stock server, and says what it skips');
+
+# This replaces only the server: the library was built for a stock one.
 step('install');
 restart();
 like(server_version(), qr/\Q$ENV{SERVER_VERSION}\E\+clocksweep1/,
@@ -80,12 +126,9 @@ is(sql('SELECT allocations > 0 AND claims * 4 < ticks FROM clocksweep_batch_stat
 $data = checksum();
 
 like(
-	run_script(
-		q{
-chown postgres: .
-runuser -u postgres -- make installcheck || { cat regression.diffs; exit 1; }}),
-	qr/pgtap_\w+ +\.\.\. ok.*All \d+ tests passed/s,
-	'make installcheck, with pgTAP');
+	installcheck(),
+	qr/pgtap_\w+ +\.\.\. ok.*All \d+ tests passed(?!.*Skipping)/s,
+	'make installcheck skips nothing on ours');
 
 SKIP:
 {

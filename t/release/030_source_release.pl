@@ -21,10 +21,20 @@ is( (slurp_file('clocksweep_batch.control') =~ /^default_version = '(.*)'/m)[0],
 	$version =~ s/\.\d+$//r,
 	"and starts with the control file's");
 
+my @majors = map { m{(\d+)$} } glob 'patches/*';
+is( $meta->{prereqs}{runtime}{requires}{PostgreSQL},
+	sprintf('>= %d.0.0, < %d.0.0', $majors[0], $majors[-1] + 1),
+	'META.json requires a server that we have a patch for');
+is_deeply(\@majors, [ $majors[0] .. $majors[-1] ], 'with no gap');
+is_deeply([ split ' ', slurp_file('debian/pgversions') ],
+	\@majors, 'and so do the Debian packages');
+
 my $clone = fresh_clone();
 my $unpacked = "$clone/../clocksweep_batch-$version";
 shell_ok('make dist', $clone, 'tar -xf "$(make -s dist)" -C ..');
 ok(!-e "$unpacked/.git", 'the archive has no .git');
+ok(-d "$clone/bench/results" && !-e "$unpacked/bench/results",
+	"nor the benchmarks' results");
 ok(-f "$unpacked/$_", "the archive has $_")
   for @$extension{qw(file docfile)};
 
