@@ -108,16 +108,19 @@ my %inject = (
 		my $pid = $session->query_safe('SELECT pg_backend_pid()');
 
 		$session->query_safe('SET clocksweep_batch.adaptive = off; BEGIN');
-		$session->query_safe('SELECT probe_sweep(1)')
-		  until backend($node, $pid, 'held_buffers > 8') eq 't';
+		1 until $session->query_safe(
+			qq{
+SELECT probe_sweep(1) \\gset
+SELECT held_buffers > 8 FROM clocksweep_batch_backends WHERE pid = $pid}) eq 't';
 
 		signal('STOP', $pid);
-		my $behind = $node->poll_query_until(
+		my $passes = status($node, 'complete_passes');
+		my $adopted = $node->poll_query_until(
 			'postgres', qq{
-SELECT probe_sweep(10000) IS NOT NULL AND passes_behind > 50
-FROM clocksweep_batch_backends WHERE pid = $pid});
+SELECT probe_sweep(10000) IS NOT NULL AND b.held_buffers = 0 AND s.complete_passes > $passes + 50
+FROM clocksweep_batch_status s, clocksweep_batch_backends b WHERE pid = $pid});
 		signal('CONT', $pid);
-		$behind or die 'the hand did not pass the stopped backend';
+		$adopted or die 'the sweep did not go on without the stopped backend';
 
 		$session->query_safe(
 			q{
