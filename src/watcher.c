@@ -61,23 +61,31 @@ static uint64 sample_limit;
 static int	patrol_position;
 
 /*
- * Stepping through a file by the golden ratio gives the sample its exact share
- * of any run of blocks, where chance would be some percent off.  The key is
- * hashed again, or those of a large pool's sample would be few enough to collide.
+ * The tag's last word is the block number.  Stepping through a file by the
+ * golden ratio gives the sample its exact share of any run of blocks, where
+ * chance would be some percent off.  The other factors are from the square
+ * roots of 2, 3, 11 and 7, so that no small differences cancel out.
+ * The key is hashed again, or those of a large pool's sample would be few
+ * enough to collide.
  */
 static inline uint32
 look_at(int buf_id)
 {
 	BufferDesc *buf = GetBufferDescriptor(buf_id);
-	BufferTag	tag = buf->tag;
 	uint32		state = pg_atomic_read_u32(&buf->state);
-	uint64		hash = tag.blockNum * UINT64CONST(0x9E3779B97F4A7C15);
+	uint32		tag[5];
+	uint64		hash;
 
+	StaticAssertStmt(sizeof(tag) == sizeof(BufferTag) &&
+					 offsetof(BufferTag, blockNum) == 4 * sizeof(uint32),
+					 "unexpected layout of buffer tags");
 	if (!(state & BM_TAG_VALID))
 		return 0;
 
-	tag.blockNum = 0;
-	hash += hash_bytes_extended((const unsigned char *) &tag, sizeof(tag), 0);
+	memcpy(tag, &buf->tag, sizeof(tag));
+	hash = tag[0] * UINT64CONST(0x6A09E667F3BCC909) + tag[1] * UINT64CONST(0xBB67AE8584CAA73B) +
+		tag[2] * UINT64CONST(0x510E527FADE682D1) + tag[3] * UINT64CONST(0xA54FF53A5F1D36F1) +
+		tag[4] * UINT64CONST(0x9E3779B97F4A7C15);
 	return murmurhash32((uint32) (hash ^ hash >> 32)) << SEEN_HASH_SHIFT |
 		(hash >> 32 < sample_limit ? SEEN_SAMPLED : 0) |
 		SEEN_VALID | BUF_STATE_GET_USAGECOUNT(state);
