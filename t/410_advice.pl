@@ -55,6 +55,23 @@ advises($stock, 'a moving hot set', 40_000,
 	(map { "$_ + i / 4 + random() * 4000" } 60_000, 70_000),
 	15.7, 28.2, 43.4, 53.2, 55);
 
+# The blind spots that docs/advisor.md admits to
+$stock->safe_psql(
+	'postgres', q{
+CREATE UNLOGGED TABLE loaded (pad text) WITH (fillfactor = 10);
+INSERT INTO loaded SELECT repeat('x', 500) FROM generate_series(1, 3000);
+SELECT count(*) FROM loaded});
+$stock->safe_psql('postgres', 'SELECT clocksweep_batch_reset();' . 'SELECT count(*) FROM loaded;' x 10);
+read_pages($stock, 2000, '100000 + i');
+cmp_ok((advice($stock, 'misses'))[0], '<', 2000 + 3000, 'ten scans through a ring are mostly unseen');
+
+$stock->safe_psql(
+	'postgres', q{
+SELECT clocksweep_batch_reset();
+INSERT INTO loaded SELECT repeat('x', 500) FROM generate_series(1, 2500)});
+wait_for($stock, 'SELECT min(misses) > 1000 FROM clocksweep_batch_advice');
+cmp_ok((advice($stock, 'avoidable_misses'))[-1], '<', 200, 'no pool avoids the pages of a load');
+
 my $longest = 'SELECT longest_sweep FROM clocksweep_batch_clock';
 read_pages($stock, 10_000, 'random() * 10000');
 $stock->safe_psql('postgres', 'SELECT clocksweep_batch_reset()');
