@@ -107,12 +107,13 @@ csb_read_tally(Tally *tally, bool *running)
 void
 csb_reset_tally(void)
 {
-	uint64		ticks = csb_servers_hand() + csb_our_hand();
+	uint64		ticks;
 	Latch	   *latch;
 
 	if (shared == NULL)
 		return;
 
+	ticks = csb_servers_hand() + csb_our_hand();
 	SpinLockAcquire(&shared->mutex);
 	memset(&shared->tally, 0, sizeof(Tally));
 	shared->resets++;
