@@ -6,10 +6,6 @@ use warnings FATAL => 'all';
 use SweepTest;
 use Test::More;
 
-# A buffer that the background writer is cleaning is pinned, and so skipped.
-# The launcher of logical replication reads a catalog when it pleases.
-my $quiet = "bgwriter_lru_maxpages = 0\nmax_logical_replication_workers = 0";
-
 # Some passes over a pool with random usage counts and a few pins, and one that
 # is hot throughout.  The first sweep brings the hand to buffer 1 and uses up
 # whatever was held.
@@ -42,12 +38,12 @@ SELECT cardinality(v), v[1:5], md5(v::text) FROM pg_temp.victims(30000) v;
 }))[-1];
 }
 
-my $stock = start_node('stock', stock => 1, preload => '', conf => $quiet);
+my $stock = start_node('stock', stock => 1, preload => '', conf => $QUIET);
 my $expected = victims($stock);
 like($expected, qr/^60000\|\{\d+(,\d+){4}\}\|/, 'stock has chosen');
 $stock->stop;
 
-my $node = start_node('patched', preload => '', conf => $quiet);
+my $node = start_node('patched', preload => '', conf => $QUIET);
 is(victims($node), $expected, 'the same victims without the library');
 
 restart_with($node, "shared_preload_libraries = 'clocksweep_batch'");

@@ -5,8 +5,6 @@ use warnings FATAL => 'all';
 use SweepTest;
 use Test::More;
 
-my $quiet = "bgwriter_lru_maxpages = 0\nmax_logical_replication_workers = 0\n";
-
 sub clock
 {
 	my ($node) = @_;
@@ -37,7 +35,7 @@ EXECUTE walk(30000)});
 	return $after - $before;
 }
 
-my $stock = start_node('stock', stock => 1, preload => '', conf => $quiet);
+my $stock = start_node('stock', stock => 1, preload => '', conf => $QUIET);
 is(clock($stock), 'server|f|20011|t|t', 'a stock server needs no preload');
 restart_warm($stock);
 ticks_match_headers($stock, 'on a stock server');
@@ -60,7 +58,7 @@ unlike(
 is($stock->psql('postgres', 'SELECT clocksweep_batch_reset()'), 0, 'and can reset');
 $stock->stop;
 
-my $node = start_node('patched', preload => '', conf => $quiet);
+my $node = start_node('patched', preload => '', conf => $QUIET);
 is(clock($node), 'server|t|20011|t|t', 'the patch is seen before any preload');
 
 $node->append_conf('postgresql.conf',

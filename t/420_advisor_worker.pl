@@ -80,14 +80,13 @@ SELECT clocksweep_batch_reset();
 }, '--client=3', '--transactions=100');
 is(worker_pid($node), $pid, 'resets under load upset neither view nor worker');
 
-my $offset = -s $node->logfile;
-kill 'KILL', $pid or die "could not kill the worker: $!";
-$node->wait_for_log(qr/reinitializing.*ready to accept connections/s, $offset);
+crash($node, $pid);
 counts_misses($node, 'after a crash');
 
 for my $mode (qw(smart fast immediate))
 {
-	$offset = -s $node->logfile;
+	my $offset = -s $node->logfile;
+
 	$node->stop($mode);
 	unlike(slurp_file($node->logfile, $offset), qr/FATAL|SIGKILL|signal \d/,
 		"a $mode shutdown is quiet");

@@ -11,7 +11,7 @@ use SweepTest;
 use Test::More;
 
 our @EXPORT = qw(
-  numa_node restart_under crash sizing resident_mb policies
+  numa_node restart_under sizing resident_mb policies
   pages_by_node spread_is libnuma_problem interleave_problem hiding @DOCKER
 );
 
@@ -51,21 +51,6 @@ sub restart_under
 		map { ('--options' => "--$_") } @$settings);
 	$node->_update_pid(1);
 	return slurp_file($node->logfile, $offset);
-}
-
-# Make the postmaster create shared memory anew.
-sub crash
-{
-	my ($node) = @_;
-	my $offset = -s $node->logfile;
-	my $pid = $node->safe_psql('postgres',
-		"SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'"
-	);
-
-	kill 'KILL', $pid or die "could not kill process $pid: $!";
-	$node->wait_for_log(qr/reinitializing.*ready to accept connections/s,
-		$offset);
-	return;
 }
 
 sub sizing

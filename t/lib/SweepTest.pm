@@ -13,7 +13,7 @@ use Test::More;
 our @EXPORT = qw(
   new_node start_node status backend set_and_reload wait_for wait_until_alone
   ticks_add_up run_pgbench start_pgbench terminate_pgbench random_settings
-  restart_with restart_warm sparse_table $HAND $SMALL_POOL
+  restart_with restart_warm crash sparse_table $HAND $SMALL_POOL $QUIET
   pg_config server_major server_is_patched stock_prefix need_patched_server
   need_module skip_rest
 );
@@ -27,6 +27,14 @@ shared_buffers = 5003
 max_connections = 16
 max_worker_processes = 0
 max_wal_senders = 0
+};
+
+# Settings that leave the buffer headers to the test.  A buffer that the
+# background writer is cleaning is pinned, and so skipped.  The launcher of
+# logical replication reads a catalog when it pleases.
+our $QUIET = q{
+bgwriter_lru_maxpages = 0
+max_logical_replication_workers = 0
 };
 
 # What the pg_config on PATH says to an option.
@@ -152,6 +160,21 @@ sub restart_with
 	my $offset = -s $node->logfile;
 	$node->start;
 	return slurp_file($node->logfile, $offset);
+}
+
+# Make the postmaster create shared memory anew, by killing the given process
+# or else the checkpointer.
+sub crash
+{
+	my ($node, $pid) = @_;
+	my $offset = -s $node->logfile;
+
+	$pid //= $node->safe_psql('postgres',
+		"SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'");
+	kill 'KILL', $pid or die "could not kill process $pid: $!";
+	$node->wait_for_log(qr/reinitializing.*ready to accept connections/s,
+		$offset);
+	return;
 }
 
 # Create the table "pages", of so many empty pages, which take no disk space.
