@@ -36,7 +36,7 @@ local $ENV{PATH} = "$dir/bin:$ENV{PATH}";
 
 	command_fails_like(
 		['scripts/server'],
-		qr/PG_MAJOR must be 15, 16, 17 or 18, not "14"/,
+		qr/PG_MAJOR must be one of 15 16 17 18 19, not "14"/,
 		'another major version is refused');
 }
 
@@ -59,15 +59,21 @@ local $ENV{PATH} = "$dir/bin:$ENV{PATH}";
 		"--- a/file\n+++ b/file\n@@ -1,3 +1,3 @@\n other\n-two\n+2\n three\n");
 	command_fails_like(
 		[ "$scripts/lib/build-postgres", "$dir/stale.patch" ],
-		qr/patch "\Q$dir\E\/stale.patch" does not apply/,
+		qr/patch "\Q$dir\E\/stale.patch" does not apply to tiny.tar; .* how to rebase it/,
 		'and a patch that would need fuzz');
 	is(join(' ', map { -e "$_/finished" ? 'finished' : 'unfinished' } glob "$dir/cache/servers/*/"),
 		'unfinished', 'whose build does not count as finished');
 }
 
-# Only the line numbers and the context may differ between major versions.
+my @majors = map { m{/(\d+)$} } glob 'patches/*';
+is_deeply([ sort(slurp_file('scripts/lib/fetch') =~ /^postgresql-(\d+)\) version=/gm) ],
+	\@majors, 'each major with a patch has a pinned tarball');
+is_deeply([ sort 18, slurp_file('.ci/steps') =~ / test PG_MAJOR=(\d+)$/gm ],
+	\@majors, 'and a step in CI');
+
+# Within a version of the hook API, only line numbers and context may differ.
 my %changes;
-for my $major (map { m{/(\d+)$} } glob 'patches/*')
+for my $major (@majors)
 {
 	my $patch = slurp_file((glob "patches/$major/*.patch")[0]);
 

@@ -32,7 +32,7 @@ server_versions() {
 
 # check_host: call this before any of the other functions.
 check_host() {
-	[[ -d $top/patches/$PG_MAJOR ]] || die "PG_MAJOR must be 15, 16, 17 or 18, not \"$PG_MAJOR\""
+	need_supported_major
 	grep -qsx ID=debian /etc/os-release || die "packages can be built only on Debian"
 	codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
 	[[ -n $(apt_sources) ]] || as_root apt-get update -qq >&2
