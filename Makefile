@@ -69,7 +69,7 @@ NUMA_RPATH = $(patsubst -L%,-Xlinker -rpath=%,$(filter -L%,$(NUMA_LIBS)))
 
 # These add to what the command line gives.  CPPFLAGS given there displace the
 # server's own -D_GNU_SOURCE.
-override PG_CPPFLAGS += -D_GNU_SOURCE $(NUMA_CPPFLAGS)
+override PG_CPPFLAGS += -I$(srcdir)/src -D_GNU_SOURCE $(NUMA_CPPFLAGS)
 override SHLIB_LINK += $(NUMA_LIBS) $(NUMA_RPATH)
 
 # PGXS would look for the server's headers under the new prefix.
@@ -80,6 +80,7 @@ endif
 define BUILD_CONFIG :=
 SERVER=$(shell LC_ALL=C "$(PG_CONFIG)" | cksum)
 COPT=$(COPT)
+OBJS=$(OBJS)
 LIBNUMA=$(LIBNUMA)
 NUMA_CPPFLAGS=$(NUMA_CPPFLAGS)
 NUMA_LIBS=$(NUMA_LIBS)
@@ -88,21 +89,24 @@ endef
 include $(PGXS)
 
 # Any change of the configuration rebuilds all; without one, nothing is written.
-$(OBJS) $(OBJS:.o=.bc): $(wildcard $(srcdir)/src/*.h) .build-config
+$(OBJS) $(OBJS:.o=.bc): $(wildcard $(srcdir)/src/*.h $(srcdir)/src/*/*.h) .build-config
 ifneq ($(strip $(BUILD_CONFIG)),$(strip $(shell cat .build-config 2>/dev/null)))
 .PHONY: .build-config
 endif
 
+# 15.0 lacks InitMaterializedSRF(), so preloading would keep that server down.
 .build-config: export BUILD_CONFIG := $(BUILD_CONFIG)
 .build-config:
 ifneq ($(PORTNAME),linux)
 	$(error clocksweep_batch needs Linux, but this PostgreSQL is for $(PORTNAME))
 else ifeq ($(wildcard $(srcdir)/patches/$(MAJORVERSION)),)
 	$(error PostgreSQL $(MAJORVERSION) is not supported; see "Porting" in docs/design.md)
+else ifeq ($(VERSION_NUM),150000)
+	$(error PostgreSQL $(VERSION) is not supported; update it to 15.1 or later)
 else ifeq ($(wildcard $(includedir_server)/postgres.h),)
 	$(error $(includedir_server) has no server headers; install the development package of PostgreSQL $(MAJORVERSION))
 endif
-	@$(MKDIR_P) src
+	@$(MKDIR_P) $(sort $(dir $(OBJS)))
 	@printf '%s\n' "$$BUILD_CONFIG" >$@
 
 all: mention-patch

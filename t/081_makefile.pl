@@ -60,7 +60,8 @@ system_or_bail('cp', '-r', $source, "$dir/a checkout");
 
 for my $case (
 	[ 'MAJORVERSION=14', qr/PostgreSQL 14 is not supported/ ],
-	[ 'MAJORVERSION=19', qr/PostgreSQL 19 is not supported/ ],
+	[ 'MAJORVERSION=20', qr/PostgreSQL 20 is not supported/ ],
+	[ 'VERSION_NUM=150000', qr/update it to 15\.1 or later/ ],
 	[ 'PORTNAME=freebsd', qr/needs Linux/ ],
 	[ 'includedir_server=/nonexistent', qr/has no server headers/ ],
 	[ 'LIBNUMA=maybe', qr/LIBNUMA must be yes or no/ ],
