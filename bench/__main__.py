@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psycopg
 
-from bench import environment, report, smoke
+from bench import environment, report, revisions, smoke
 from bench.contenders import STOCK, Contender
 from bench.options import TOP, BenchError, Options, parse
 from bench.plan import choose
@@ -31,7 +31,8 @@ def say(message: str) -> None:
 
 def programs(contender: Contender, workload: Workload) -> Path:
     modules = ("bench/probe", "bench/rivals", *workload.modules)
-    return build(contender.stock, contender.optional_patches, modules)
+    bindir = build(contender.stock, contender.optional_patches, modules)
+    return revisions.install(contender.revision, bindir) if contender.revision else bindir
 
 
 def make_site(options: Options, cleanup: ExitStack) -> Site:
@@ -121,7 +122,7 @@ def main() -> None:
     print(report.write(output))
     say(f"Measured for {time.monotonic() - began:.0f} s; tables, plots and CSV are in {output}")
     if options.smoke:
-        smoke.check(plan, output)
+        smoke.check(options, plan, output)
         say("The smoke test passed; its timings mean nothing")
 
 

@@ -1,9 +1,10 @@
 """The servers that are compared."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bench.options import Options
+from bench.results import AT
 
 Settings = Mapping[str, str | int]
 
@@ -13,6 +14,7 @@ class Contender:
     name: str
     stock: bool = False  # built without the hook patch
     optional_patches: str = ""  # as for scripts/server
+    revision: str = ""  # of the extension in git, if not the checkout's
     library: str = ""  # preloaded, and created as an extension
     settings: Settings = field(default_factory=dict)
 
@@ -54,6 +56,10 @@ def ours(batch_size: int, name: str = "ours", **settings: str) -> Contender:
 
 def unbounded(batch_size: int) -> Contender:
     return ours(batch_size, "unbounded", max_sweep_ticks="0")
+
+
+def at_revision(contender: Contender, revision: str) -> Contender:
+    return replace(contender, name=f"{contender.name}{AT}{revision}", revision=revision)
 
 
 def _rival(design: str, batch: int) -> Contender:

@@ -6,6 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
+from bench import revisions
 from bench.contenders import Settings
 from bench.options import CPUS, TOP, Options
 from bench.pgbench import perf_can_count
@@ -53,6 +54,7 @@ def describe(options: Options, plan: dict[str, Workload], bindir: Path) -> str:
         "Compiler": f"gcc {_output('gcc', '-dumpfullversion')}",
         f"`perf stat` can count {event}": "yes" if perf_can_count(event) else "no",
         "Commit": _output("git", "-C", TOP, "describe", "--always", "--dirty"),
+        **{f"Commit of {name}": revisions.commit(name) for name in options.revisions},
         "Settings of all servers": _settings(BASE_SETTINGS),
     }
     lines = ["# Environment", "", *(f"- {name}: {value}" for name, value in facts.items())]

@@ -20,6 +20,8 @@ class Options:
 
     workloads: list[str]
     contenders: list[str]
+    cases: list[str]
+    revisions: list[str]
     rounds: int | None
     duration: float | None
     clients: int | None
@@ -83,6 +85,8 @@ def parse(env: Mapping[str, str]) -> Options:
     return Options(
         workloads=names("WORKLOAD"),
         contenders=names("CONTENDERS"),
+        cases=names("CASE"),
+        revisions=names("AGAINST"),
         rounds=integer("ROUNDS", 1, 1000),
         duration=duration,
         clients=integer("CLIENTS", 1, 10000),

@@ -7,6 +7,8 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from bench import revisions
+from bench.contenders import at_revision
 from bench.options import TOP, BenchError, Options, parse
 from bench.processes import deadline
 from bench.workload import Workload
@@ -17,15 +19,23 @@ DEFAULT = [
     *("hot_spell", "writer", "advisor", "advisor_cost"),
 ]
 
+# AGAINST enters these contenders again, as built from each other revision.
+COMPARED_WITH_REVISIONS = ("ours", "ours-1")
+
 MB = 1024 * 1024
 SESSION_MB = 5  # private memory of a backend
 CLUSTER_MB = 200  # empty clusters and their first WAL
 
 
+def chosen_workloads(options: Options) -> list[str]:
+    """Those that the user asked for, by name or by giving them a file."""
+    own = [name for name, file in (("script", options.script), ("trace", options.trace)) if file]
+    return options.workloads or own
+
+
 def choose(options: Options) -> dict[str, Workload]:
     known = {file.stem: file.parts[-3] for file in sorted(TOP.glob("*/workloads/[!_]*.py"))}
-    own = [name for name, file in (("script", options.script), ("trace", options.trace)) if file]
-    names = options.workloads or own or DEFAULT
+    names = chosen_workloads(options) or DEFAULT
     if options.smoke and names is DEFAULT:
         names = [*DEFAULT, "script", "trace"]
         options = replace(
@@ -33,6 +43,8 @@ def choose(options: Options) -> dict[str, Workload]:
             script=(TOP / "bench/example.pgbench").read_text("utf-8"),
             trace=TOP / "bench/example.trace",
         )
+    if options.smoke and options.cases:
+        raise BenchError("SMOKE has its own cases; leave CASE out")
     if options.trace and not {"trace", "advisor"} & set(names):
         raise BenchError("TRACE is for WORKLOAD=trace and WORKLOAD=advisor")
     if (options.script or options.setup) and "script" not in names:
@@ -48,19 +60,48 @@ def choose(options: Options) -> dict[str, Workload]:
         )
 
     entered = {each.name for workload in plan.values() for each in workload.contenders}
-    for name in options.contenders:
-        if name not in entered:
-            raise BenchError(
-                f'there is no contender "{name}"; choose from {", ".join(sorted(entered))}'
+    _check_choice("contender", options.contenders, entered)
+    cases = {case for each in plan.values() for trial in each.trials for case in trial.cases}
+    _check_choice("case", options.cases, cases)
+
+    plan = {name: _narrow(workload, options) for name, workload in plan.items()}
+    plan = {name: workload for name, workload in plan.items() if workload.trials}
+    return _add_revisions(plan, options.revisions)
+
+
+def _check_choice(what: str, chosen: list[str], known: set[str]) -> None:
+    for name in chosen:
+        if name not in known:
+            hint = (
+                f"choose from {', '.join(sorted(known))}" if known else "these workloads have none"
             )
-    return {name: _narrow(workload, options.contenders) for name, workload in plan.items()}
+            raise BenchError(f'there is no {what} "{name}"; {hint}')
 
 
-def _narrow(workload: Workload, names: list[str]) -> Workload:
+def _narrow(workload: Workload, options: Options) -> Workload:
     baseline, *others = workload.contenders
+    names, cases = options.contenders, set(options.cases)
     return replace(
-        workload, contenders=[baseline, *(c for c in others if not names or c.name in names)]
+        workload,
+        contenders=[baseline, *(c for c in others if not names or c.name in names)],
+        trials=[trial for trial in workload.trials if not cases or cases & set(trial.cases)],
     )
+
+
+def _add_revisions(plan: dict[str, Workload], names: list[str]) -> dict[str, Workload]:
+    for name in names:
+        revisions.commit(name)
+
+    extended = {}
+    for key, workload in plan.items():
+        compared = [each for each in workload.contenders if each.name in COMPARED_WITH_REVISIONS]
+        added = [at_revision(each, name) for name in names for each in compared]
+        extended[key] = replace(workload, contenders=[*workload.contenders, *added])
+    if names and extended == plan:
+        raise BenchError(
+            f"AGAINST needs a workload with the contender {' or '.join(COMPARED_WITH_REVISIONS)}"
+        )
+    return extended
 
 
 def _existing_parent(directory: Path, variable: str) -> Path:

@@ -8,10 +8,24 @@ from itertools import cycle
 
 from bench.server import Server, Session
 
+PAGE_BYTES = 8192
+SEGMENT_PAGES = 131072
+
 
 def create_empty_table(server: Server) -> None:
     """Pages that are neither read nor dirtied need no room in its file."""
     server.rows("CREATE TABLE pages ()")
+
+
+def create_sparse_table(server: Server, pages: int, name: str = "pages") -> None:
+    """Its files are holes, which take no time to make."""
+    server.rows(f"CREATE TABLE {name} ()")
+    [(path,)] = server.rows("SELECT pg_relation_filepath(%s)", name)
+    for segment, first in enumerate(range(0, pages, SEGMENT_PAGES)):
+        size = min(pages - first, SEGMENT_PAGES) * PAGE_BYTES
+        file = f"{path}.{segment}" if segment else path
+        # By the server, which has to own them
+        server.rows(f"COPY (SELECT WHERE false) TO PROGRAM 'truncate --size={size} {file}'")
 
 
 @dataclass
@@ -27,17 +41,22 @@ def replay(
     turn: int = 500,
     per_second: float | None = None,
     dirty_every: int = 0,
+    real_reads: bool = False,
 ) -> Outcome:
     """The sessions take turns of one statement, so the order is always the same.
 
-    Pages whose number is a multiple of dirty_every are dirtied.
+    Pages whose number is a multiple of dirty_every are dirtied.  Real reads
+    need a file that holds the pages, and only they count in the server's statistics.
     """
     outcome = Outcome()
     due = time.monotonic()
     for first, session in zip(range(0, len(references), turn), cycle(sessions)):
         pages = array("i", references[first : first + turn])
         [(misses, written, longest)] = session.rows(
-            "SELECT * FROM bench_replay('pages', %s, %s)", pages.tobytes(), dirty_every
+            "SELECT * FROM bench_replay('pages', %s, %s, %s)",
+            pages.tobytes(),
+            dirty_every,
+            real_reads,
         )
         outcome.misses += misses
         outcome.written += written

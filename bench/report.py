@@ -8,7 +8,7 @@ from statistics import median
 from tabulate import tabulate
 
 from bench import plots
-from bench.results import CONFIDENCE, Kind, Results, compare, read
+from bench.results import AT, CONFIDENCE, Kind, Results, compare, read
 
 TOP_WAITS = 4
 
@@ -42,6 +42,18 @@ def _judged(results: Results) -> list[str]:
                 comparison = compare(kind, rounds, baseline)
                 rows.append(["", "", "", *row, str(comparison), comparison.verdict])
     headers = ["Case", "Clients", "Figure", "Contender", "Median", "Range", "Relative", "Verdict"]
+    return _table(headers, rows)
+
+
+def against_revisions(results: Results) -> list[str]:
+    rows = []
+    for (_, case, clients, (metric, kind)), values in results.items():
+        for other, rounds in values.items():
+            own, at, _ = other.partition(AT)
+            if at and own in values and kind not in (Kind.NOTE, Kind.WAIT):
+                comparison = compare(kind, values[own], rounds)
+                rows.append([case, clients, metric, own, other, comparison, comparison.verdict])
+    headers = ["Case", "Clients", "Figure", "Contender", "Against", "Relative", "Verdict"]
     return _table(headers, rows)
 
 
@@ -79,7 +91,8 @@ def write(directory: Path) -> str:
     parts = ["# Results", LEGEND]
     for name in dict.fromkeys(series.workload for series in results):
         own = {series: values for series, values in results.items() if series.workload == name}
-        parts += [f"## {name}", *_judged(own), *_notes(own), *_waits(own)]
+        parts += [f"## {name}", *_judged(own), *against_revisions(own)]
+        parts += [*_notes(own), *_waits(own)]
         parts += [f"![{file.stem}]({file.name})" for file in plots.draw(name, own, directory)]
 
     tables = "\n\n".join(parts)

@@ -11,6 +11,9 @@ from typing import NamedTuple
 
 CONFIDENCE = 0.95
 
+# Joins a contender's name to the git revision that its extension was built from
+AT = "@"
+
 
 class Kind(Enum):
     RATE = "rate"  # more is better; compared as a ratio

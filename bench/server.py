@@ -148,11 +148,20 @@ class Site:
             process.wait()
 
 
+def _create_extension(server: Server, name: str) -> None:
+    """Contenders share a cluster, so another revision may have left its version there."""
+    query = (
+        "SELECT installed_version = default_version FROM pg_available_extensions WHERE name = %s"
+    )
+    if server.rows(query, name) != [(True,)]:
+        server.rows(f"DROP EXTENSION IF EXISTS {name}; CREATE EXTENSION {name}")
+
+
 def _check(server: Server, settings: Settings) -> None:
     """Make sure that we are about to measure what we think we are."""
     contender = server.contender
     if contender.library:
-        server.rows(f"CREATE EXTENSION IF NOT EXISTS {contender.library}")
+        _create_extension(server, contender.library)
     unknown = set(settings) - {name for (name,) in server.rows("SELECT name FROM pg_settings")}
     if unknown:
         raise BenchError(f"{contender.name} has no setting {', '.join(sorted(unknown))}")

@@ -1,15 +1,18 @@
 """What the results of "make bench SMOKE=1" must show, however busy the machine."""
 
+from collections.abc import Collection
 from pathlib import Path
 from xml.etree import ElementTree
 
-from bench.options import BenchError
-from bench.results import Kind, Metric, read
+from bench.options import BenchError, Options
+from bench.plan import chosen_workloads
+from bench.results import Kind, Metric, Results, read
 from bench.workload import HIT_RATE, PREDICTED, SHARED_WRITES, TRUE, Workload
 from bench.workloads import advisor, advisor_cost, hot_spell, trace, writer
 
 # Workload, case, metric: the range that each contender's figure must lie in
-EXPECTED: dict[tuple[str, str, Metric], dict[str, tuple[float, float]]] = {
+Expected = dict[tuple[str, str, Metric], dict[str, tuple[float, float]]]
+EXPECTED: Expected = {
     ("search", "128 MB, 6 ticks", SHARED_WRITES): {
         "stock": (6.5, 7.5),
         "ours": (0.08, 0.2),
@@ -28,6 +31,15 @@ EXPECTED: dict[tuple[str, str, Metric], dict[str, tuple[float, float]]] = {
         "stock": (81920, 82000),
         "ours": (2048, 3 * 4096),
         "unbounded": (81920, 82100),
+    },
+    # Nothing but a bound makes a search take a hot page.
+    **{
+        ("hot_spell", f"128 MB, {state} hot table", hot_spell.LOST): {
+            "stock": (0, 0),
+            "ours": (0, 8),
+            "unbounded": (0, 0),
+        }
+        for state in ("clean", "dirty")
     },
     # The example uses 3,500 pages once, and rereads 500 before and after the rest evict them.
     ("trace", "8 MB", trace.MISSES): dict.fromkeys(["stock", "ours", "unbounded"], (3900, 4000)),
@@ -49,7 +61,23 @@ EXPECTED: dict[tuple[str, str, Metric], dict[str, tuple[float, float]]] = {
 }
 
 
-def check(plan: dict[str, Workload], directory: Path) -> None:
+def check_ranges(expected: Expected, results: Results, left_out: Collection[str]) -> None:
+    """Every range must meet its figure, unless the user left its contender out."""
+    for (name, case, metric), ranges in expected.items():
+        found = [
+            v for s, v in results.items() if (s.workload, s.case, s.metric) == (name, case, metric)
+        ]
+        for contender in sorted(ranges.keys() - left_out):
+            what = f'{metric.name} of {contender} in "{case}"'
+            if not found or any(contender not in values for values in found):
+                raise BenchError(f"smoke test: {name} has no {what}")
+            low, high = ranges[contender]
+            for value in (value for values in found for value in values[contender].values()):
+                if not low <= value <= high:
+                    raise BenchError(f"smoke test: {what} is {value}, not between {low} and {high}")
+
+
+def check(options: Options, plan: dict[str, Workload], directory: Path) -> None:
     results = read(directory / "results.csv")
     for name, workload in plan.items():
         own = {series: values for series, values in results.items() if series.workload == name}
@@ -61,19 +89,9 @@ def check(plan: dict[str, Workload], directory: Path) -> None:
         if len(names) > 1:
             ElementTree.parse(directory / f"{name}.svg")
 
-    for (name, case, metric), ranges in EXPECTED.items():
-        if name not in plan:
-            continue
-        found = [
-            v for s, v in results.items() if (s.workload, s.case, s.metric) == (name, case, metric)
-        ]
-        if not found:
-            raise BenchError(f'smoke test: {name} has no {metric.name} for "{case}"')
-        for values in found:
-            for contender in ranges.keys() & values.keys():
-                (low, high), value = ranges[contender], values[contender][1]
-                if not low <= value <= high:
-                    raise BenchError(
-                        f'smoke test: {metric.name} of {contender} in "{case}" is {value}, '
-                        f"not between {low} and {high}"
-                    )
+    # Only the user's choice excuses a range.  What the plan lacks may have been renamed.
+    chosen = chosen_workloads(options)
+    expected = {key: ranges for key, ranges in EXPECTED.items() if not chosen or key[0] in chosen}
+    named = {contender for ranges in expected.values() for contender in ranges}
+    left_out = named - {"stock", *options.contenders} if options.contenders else set()
+    check_ranges(expected, results, left_out)

@@ -10,9 +10,9 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from bench import plan, processes, tracefile
+from bench import plan, processes, report, smoke, tracefile
 from bench.options import BenchError, parse
-from bench.results import Kind, compare, median_interval
+from bench.results import Kind, Metric, Results, Series, compare, median_interval
 
 
 def rounds(*values: float) -> dict[int, float]:
@@ -55,6 +55,9 @@ class Refusals(unittest.TestCase):
     def test_variables(self) -> None:
         self.assert_refused('no workload "serch"; choose from .*search', WORKLOAD="serch")
         self.assert_refused('no contender "mine"', CONTENDERS="ours,mine")
+        self.assert_refused('no case "3GB"; choose from 128MB, 4GB', WORKLOAD="search", CASE="3GB")
+        self.assert_refused("SMOKE has its own cases", SMOKE="1", CASE="4GB")
+        self.assert_refused('AGAINST names "--help", which is no commit', AGAINST="--help")
         self.assert_refused("ROUNDS must be a number from 1", ROUNDS="0")
         self.assert_refused("ROUNDS must be a whole number", ROUNDS="1.5")
         self.assert_refused("DURATION must be a number", DURATION="5s")
@@ -100,6 +103,54 @@ class Refusals(unittest.TestCase):
     def test_earlier_results_are_kept(self) -> None:
         (self.directory / "results.csv").touch()
         self.assert_refused("already holds results")
+
+
+class Plans(unittest.TestCase):
+    def test_cases_choose_trials_and_drop_other_workloads(self) -> None:
+        chosen = plan.choose(parse({"WORKLOAD": "search,hot_spell", "CASE": "lost"}))
+        self.assertEqual(list(chosen), ["hot_spell"])
+        self.assertEqual([t.pool_mb for t in chosen["hot_spell"].trials], [512, 512, 4096, 4096])
+
+    @mock.patch("bench.revisions.commit", str)
+    def test_revisions_enter_beside_the_chosen_contenders(self) -> None:
+        env = {"WORKLOAD": "search", "CONTENDERS": "ours,posted", "AGAINST": "a,b"}
+        contenders = plan.choose(parse(env))["search"].contenders
+        self.assertEqual(
+            [(each.name, each.revision) for each in contenders],
+            [("stock", ""), ("ours", ""), ("posted", ""), ("ours@a", "a"), ("ours@b", "b")],
+        )
+        with self.assertRaisesRegex(BenchError, "AGAINST needs a workload with"):
+            plan.choose(parse({**env, "CONTENDERS": "posted"}))
+
+
+class Reports(unittest.TestCase):
+    def test_ours_is_compared_with_each_revision(self) -> None:
+        values = {"stock": rounds(1), "ours": rounds(6), "ours@a": rounds(4)}
+        series = Series("search", "case", 1, Metric("speed", Kind.RATE))
+        [table] = report.against_revisions({series: values})
+        self.assertRegex(table, r"\| ours +\| ours@a +\| 1.50 ")
+
+
+class SmokeRanges(unittest.TestCase):
+    METRIC = Metric("misses", Kind.NOTE)
+
+    def check(self, *key: str, left_out: str = "", values: tuple[float, ...] = (5,)) -> None:
+        workload, case, contender = key
+        results: Results = {Series(workload, case, 1, self.METRIC): {contender: rounds(*values)}}
+        smoke.check_ranges({("trace", "8 MB", self.METRIC): {"ours": (4, 6)}}, results, {left_out})
+
+    def test_every_round_must_be_in_range(self) -> None:
+        self.check("trace", "8 MB", "ours")
+        with self.assertRaisesRegex(BenchError, "is 7, not between 4 and 6"):
+            self.check("trace", "8 MB", "ours", values=(5, 7))
+
+    def test_a_range_without_its_figure_fails(self) -> None:
+        for key in ("new", "8 MB", "ours"), ("trace", "new", "ours"), ("trace", "8 MB", "new"):
+            with self.assertRaisesRegex(BenchError, 'trace has no misses of ours in "8 MB"'):
+                self.check(*key)
+
+    def test_the_user_may_leave_a_contender_out(self) -> None:
+        self.check("trace", "8 MB", "stock", left_out="ours")
 
 
 class Traces(unittest.TestCase):

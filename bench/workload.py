@@ -1,6 +1,6 @@
 """What a module in bench/workloads/ has to describe."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import median
 
@@ -18,19 +18,22 @@ SLOWEST_QUERY = Metric("slowest one-row query, ms", Kind.TIME)
 PREDICTED = Metric("avoidable misses, predicted %", Kind.NOTE)
 TRUE = Metric("avoidable misses, true %", Kind.NOTE)
 
+# The name of a case, its number of clients, and its figures
+Figures = Iterator[tuple[str, int, dict[Metric, float]]]
+
 
 @dataclass(frozen=True)
 class Trial:
     """What happens between one start of a server and its stop."""
 
     # Called with the server and a seed that all contenders of a round share.
-    # Yields the name of a case, its number of clients, and its figures.
-    measure: Callable[[Server, int], Iterable[tuple[str, int, dict[Metric, float]]]]
+    measure: Callable[[Server, int], Figures]
     pool_mb: int
     clients: int  # the most sessions that it opens
     settings: Settings = field(default_factory=dict)
     only: Contender | None = None  # runs it in place of the workload's contenders
     once: bool = False  # in the first round only
+    cases: tuple[str, ...] = ()  # the words by which CASE can choose it
 
     def all_settings(self) -> Settings:
         return {
@@ -58,6 +61,10 @@ PAGES_PER_MB = 128
 
 def size_name(mb: int) -> str:
     return f"{mb} MB" if mb % 1024 else f"{mb // 1024} GB"
+
+
+def size_word(mb: int) -> str:
+    return size_name(mb).replace(" ", "")
 
 
 def create_table(server: Server, name: str, pages: int) -> None:

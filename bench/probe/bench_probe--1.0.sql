@@ -18,5 +18,6 @@ CREATE FUNCTION bench_touch(relation regclass, page integer, dirty boolean)
 RETURNS boolean AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 
 CREATE FUNCTION bench_replay(relation regclass, pages bytea, dirty_every integer,
+    real_reads boolean DEFAULT false,
     OUT misses bigint, OUT written bigint, OUT longest_search bigint)
 AS 'MODULE_PATHNAME' LANGUAGE C STRICT;

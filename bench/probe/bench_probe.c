@@ -221,8 +221,9 @@ bench_touch(PG_FUNCTION_ARGS)
  * misses, the dirty pages that we had to write, and the farthest that the hand
  * moved for one page.
  *
- * A miss finds its buffer as a read does, but then zeroes it, so the table can
- * be of any size without filling the disk or the kernel's cache.
+ * Unless real reads are asked for, a miss finds its buffer as a read does, but
+ * then zeroes it, so the table can be of any size without filling the disk or
+ * the kernel's cache.  The server's statistics do not count that as a read.
  */
 PG_FUNCTION_INFO_V1(bench_replay);
 Datum
@@ -233,6 +234,7 @@ bench_replay(PG_FUNCTION_ARGS)
 	BlockNumber *pages = (BlockNumber *) VARDATA(list);
 	int			count = (VARSIZE(list) - VARHDRSZ) / sizeof(BlockNumber);
 	int			dirty_every = PG_GETARG_INT32(2);
+	ReadBufferMode mode = PG_GETARG_BOOL(3) ? RBM_NORMAL : RBM_ZERO_AND_LOCK;
 	BufferUsage before = pgBufferUsage;
 	int64		longest = 0;
 	Datum		values[3];
@@ -240,11 +242,12 @@ bench_replay(PG_FUNCTION_ARGS)
 	for (int i = 0; i < count; i++)
 	{
 		int64		start = hand();
-		Buffer		buffer = ReadBufferExtended(rel, MAIN_FORKNUM, pages[i],
-												RBM_ZERO_AND_LOCK, NULL);
+		Buffer		buffer = ReadBufferExtended(rel, MAIN_FORKNUM, pages[i], mode, NULL);
 		int64		ticks = hand() - start;
 
 		longest = Max(longest, ticks);
+		if (mode == RBM_NORMAL)
+			LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
 		if (dirty_every > 0 && pages[i] % dirty_every == 0)
 			MarkBufferDirty(buffer);
 		UnlockReleaseBuffer(buffer);

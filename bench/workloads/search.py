@@ -8,7 +8,16 @@ from bench.contenders import PARTITIONED, POSTED, STOCK, ours
 from bench.options import CPUS, BenchError, Options
 from bench.results import Kind, Metric
 from bench.server import Server, Session, together
-from bench.workload import TICKS, WORST_SEARCH, SweepMeter, Trial, Workload, size_name, worst_search
+from bench.workload import (
+    TICKS,
+    WORST_SEARCH,
+    SweepMeter,
+    Trial,
+    Workload,
+    size_name,
+    size_word,
+    worst_search,
+)
 
 SEARCHES = Metric("million searches per second", Kind.RATE)
 
@@ -54,7 +63,7 @@ def measure(
 def workload(options: Options) -> Workload:
     most = options.clients or (2 if options.smoke else len(CPUS))
     seconds = options.duration or (0.02 if options.smoke else 0.06)
-    pools = [options.pool_mb] if options.pool_mb else [128] if options.smoke else [128, 8192]
+    pools = [options.pool_mb] if options.pool_mb else [128] if options.smoke else [128, 4096]
     return Workload(
         f"The victim search alone, {seconds} s for each case",
         # Without commits, posted-drop would be the same as posted.
@@ -65,6 +74,7 @@ def workload(options: Options) -> Workload:
                 pool_mb=mb,
                 clients=most,
                 settings={"bgwriter_lru_maxpages": 0},
+                cases=(size_word(mb),),
             )
             for mb in pools
         ],

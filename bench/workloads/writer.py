@@ -6,7 +6,7 @@ from functools import partial
 
 from bench.contenders import STOCK, Settings, ours
 from bench.options import Options
-from bench.replay import Outcome, create_empty_table, replay
+from bench.replay import Outcome, create_sparse_table, replay
 from bench.results import Kind, Metric
 from bench.server import Server, Session, together
 from bench.workload import HIT_RATE, PAGES_PER_MB, SweepMeter, Trial, Workload
@@ -33,24 +33,10 @@ PER_SECOND = 10000
 WARM_UP_PER_SECOND = 40000
 DIRTY_EVERY = 4
 
-PAGE_BYTES = 8192
-SEGMENT_PAGES = 131072
-
 BY_WRITER = "SELECT buffers_clean FROM pg_stat_bgwriter"
 
 # Called with the sessions, the numbers of the references to make, the pool's buffers and a seed
 Load = Callable[[Sequence[Session], range, int, int], list[Outcome]]
-
-
-def create_sparse_table(server: Server, pages: int) -> None:
-    """Its files are holes, which take no time to make."""
-    create_empty_table(server)
-    [(path,)] = server.rows("SELECT pg_relation_filepath('pages')")
-    for segment, first in enumerate(range(0, pages, SEGMENT_PAGES)):
-        size = min(pages - first, SEGMENT_PAGES) * PAGE_BYTES
-        file = f"{path}.{segment}" if segment else path
-        # By the server, which has to own them
-        server.rows(f"COPY (SELECT WHERE false) TO PROGRAM 'truncate --size={size} {file}'")
 
 
 def _pace(steps: range) -> int:
