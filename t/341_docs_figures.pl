@@ -107,6 +107,8 @@ is(stall(0)->{verdict}, 'not measured', 'a stall that nothing measures is not ca
 
 restart_with($node, 'clocksweep_batch.advisor = on');
 wait_for($node, 'SELECT longest_sweep IS NOT NULL FROM clocksweep_batch_clock');
-like(stall(0)->{verdict}, qr/^(?:lower bound|stalled)$/, 'nor is one that the advisor sees in part');
+sql('SELECT probe_set_usage(0), clocksweep_batch_reset(), probe_sweep(1)');
+is(run_block('runbook', 'verdict')->{verdict},
+	'lower bound', "nor is what the advisor sees of the server's searches");
 
 done_testing();
