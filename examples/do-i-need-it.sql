@@ -2,8 +2,9 @@
 --
 --     psql -X -f do-i-need-it.sql [-v seconds=30] [-v maybe=RATE] [-v likely=RATE]
 --
--- Run it at the busiest time of day.  It installs, writes and sets nothing,
--- needs no privileges, and works on a stock server, primary or standby.  See
+-- This is for servers without the library; report.sql tells far more on those
+-- that have it.  Run it at the busiest time of day.  It installs and writes
+-- nothing, needs no privileges, and works on a primary or a standby.  See
 -- docs/do-i-need-it.md for the two rates, which are rules of thumb.
 
 \set ON_ERROR_STOP on
@@ -39,10 +40,14 @@ SELECT buffers_alloc AS first_count,
        coalesce(stats_reset::text, '') AS first_reset
 FROM pg_stat_bgwriter \gset
 
--- In the client, where no statement or transaction can time out.
+-- Sleep in the client, where no statement or transaction can time out.  The
+-- session itself still could, so its timeout is lifted until we wake.
 \warn Sampling for :duration s ...
+SELECT current_setting('idle_session_timeout') AS idle_timeout,
+       set_config('idle_session_timeout', '0', false) \gset
 \set slept `sleep :duration`
-SELECT pg_stat_clear_snapshot() \gset
+SELECT set_config('idle_session_timeout', :'idle_timeout', false),
+       pg_stat_clear_snapshot() \gset
 
 SELECT current_setting('shared_buffers') AS shared_buffers,
        allocations,
@@ -59,7 +64,11 @@ SELECT current_setting('shared_buffers') AS shared_buffers,
                THEN 'maybe: try a larger shared_buffers, then look for StrategyGetBuffer with perf'
            ELSE 'likely, on several sockets: try a larger shared_buffers, then confirm with perf'
        END AS answer,
-       'not measured: searches can stall at any rate; see clocksweep_batch_clock' AS stalls
+       -- This setting exists only where the library is preloaded.
+       CASE WHEN EXISTS (SELECT FROM pg_settings WHERE name = 'clocksweep_batch.prefault')
+            THEN 'run report.sql: this server has clocksweep_batch, which can count them'
+            ELSE 'not measured: searches can stall at any rate, and only clocksweep_batch counts them'
+       END AS stalls
 FROM (SELECT CASE WHEN coalesce(stats_reset::text, '') = :'first_reset'
                   THEN buffers_alloc - :first_count END AS allocations,
              extract(epoch FROM clock_timestamp()) - :first_time AS elapsed

@@ -97,4 +97,16 @@ $row = ask(sub { ($asked) = @_ }, 'seconds=4');
 is($asked, 50, 'the sample covers five rounds of a slow background writer');
 like($row->{answer}, qr/^unknown: .* cut short/, 'and a shorter one gives no answer');
 
+restart_with(
+	$node, q{
+shared_preload_libraries = 'clocksweep_batch'
+clocksweep_batch.advisor = on
+bgwriter_delay = 10ms});
+like(ask(sub { })->{stalls}, qr/^run report.sql/, 'where the advisor counts stalls, it says so');
+
+$node->safe_psql('postgres', "ALTER ROLE guest SET idle_session_timeout = '2s'");
+$row = ask(sub { sleep 3 });
+is($row->{status}, 0, 'it outlasts idle_session_timeout') or diag $row->{error};
+like($row->{settings_after}, qr/ idle_session_timeout=2000 /, 'and puts that back');
+
 done_testing();
