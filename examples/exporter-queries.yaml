@@ -1,5 +1,6 @@
 # For prometheus-postgres-exporter --extend.query-path; see docs/monitoring.md.
-# The exporter's role needs pg_monitor, and its database the extension.
+# The exporter's database needs the extension.  Its role needs pg_monitor, and
+# the extension's schema in its search_path.
 # The figures are the whole cluster's: "master" asks in one database only.
 
 # The batched sweep.  Its counters stand still while the server's own is in use.
@@ -34,7 +35,7 @@ clocksweep_batch:
         description: Ticks that processes have claimed and not yet walked
     - abandoned_buffers:
         usage: GAUGE
-        description: Ticks that were given up and not yet adopted
+        description: Ticks that processes have set aside for anyone to adopt
     - max_passes_behind:
         usage: GAUGE
         description: Passes by which the hand is ahead of the oldest waiting tick
@@ -123,18 +124,30 @@ clocksweep_batch_advice:
         usage: GAUGE
         description: Share of the hand's travel that the advisor kept up with
 
-# These need no extension, so they go on when its views cannot be read.
+# The rest need no extension, so they go on when its views cannot be read.
+
+# No series where nobody has asked for our sweep, by preloading the library or
+# by setting this.  Reading a view loads the library into the session, where the
+# setting then has its default, so the value alone does not tell.
 clocksweep_batch_server:
   master: true
   query: |
-    SELECT coalesce(nullif(current_setting('clocksweep_batch.enabled', true), ''),
-                    'on')::bool::int AS enabled,
-           buffers_alloc AS buffers_alloc_total
-    FROM pg_stat_bgwriter
+    SELECT enabled::bool::int AS enabled
+    FROM current_setting('clocksweep_batch.enabled', true) AS enabled
+    WHERE enabled <> ''
+      AND (current_setting('shared_preload_libraries') ~ 'clocksweep_batch'
+           OR NOT EXISTS (SELECT FROM pg_settings
+                          WHERE name = 'clocksweep_batch.enabled' AND source = 'default'))
   metrics:
     - enabled:
         usage: GAUGE
         description: 0 if clocksweep_batch.enabled is set to off, else 1
-    - buffers_alloc_total:
+
+clocksweep_batch_server_buffers:
+  master: true
+  query: |
+    SELECT buffers_alloc AS alloc_total FROM pg_stat_bgwriter
+  metrics:
+    - alloc_total:
         usage: COUNTER
         description: Buffers allocated under either sweep, as in pg_stat_bgwriter

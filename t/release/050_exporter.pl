@@ -20,8 +20,15 @@ plan skip_all => 'needs "make test-release" on a system with apt'
   unless $ENV{EXPORTER};
 
 my $node = start_node('main', conf => "shared_buffers = 30011\nbgwriter_delay = 10ms");
-$node->safe_psql('postgres',
-	doc_code('docs/monitoring.md', 'sql', 'CREATE ROLE') . 'SELECT probe_sweep(30000)');
+
+# The role exists already, as the README of Debian's exporter makes it.
+$node->safe_psql(
+	'postgres', q{
+CREATE USER prometheus;
+ALTER USER prometheus SET search_path TO prometheus, pg_catalog;
+CREATE SCHEMA prometheus AUTHORIZATION prometheus;
+SELECT probe_sweep(30000)});
+$node->safe_psql('postgres', doc_code('docs/monitoring.md', 'sql', 'pg_monitor'));
 
 my $port = PostgreSQL::Test::Cluster::get_free_port();
 my $log = "$PostgreSQL::Test::Utils::log_path/exporter.log";
@@ -203,11 +210,20 @@ alerts_after('DROP EXTENSION clocksweep_batch', ['NotKnownActive'], 'the extensi
 alerts_after('CREATE EXTENSION clocksweep_batch', [], 'and created again');
 alerts_after(sub { $node->stop }, ['NotKnownActive'], 'the server down');
 
-$node->append_conf('postgresql.conf', "shared_preload_libraries = ''");
 $node->start;
-$scrape = alerts_after('SELECT', ['NotKnownActive'], 'the library not preloaded');
+$node->safe_psql('postgres', 'ALTER SYSTEM RESET clocksweep_batch.enabled');
+alerts_after(sub { restart_with($node, "shared_preload_libraries = ''") },
+	['NotKnownActive'], 'the preload lost by mistake');
+$scrape = alerts_after('SELECT', [], 'a server that never had it');
 is(values_of($scrape, qw(active ticks_total clock_longest_sweep)),
 	'0|NaN|NaN', 'what is not measured shows as such');
+isnt(values_of($scrape, 'server_buffers_alloc_total'), '', 'and the allocations are counted');
+
+# The runbook's rollback leaves the setting until after the restart.
+set_and_reload($node, 'clocksweep_batch.enabled', 'off');
+is(values_of(scrape(), 'server_enabled'), 0, 'a rollback shows as switched off');
+alerts_after(sub { $node->safe_psql('postgres', 'ALTER SYSTEM RESET ALL'); $node->restart },
+	[], 'and once the settings are gone');
 $node->stop;
 
 # As an update does, put a stock server on the same data.
