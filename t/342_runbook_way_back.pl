@@ -43,27 +43,74 @@ is( $node->safe_psql(
 	'off',
 	'no query of the runbook switches the sweep back on');
 
-# Settings in every kind of file, some known only while the library is preloaded
-append_to_file($extra, "  Clocksweep_Batch.adaptive = off\nwork_mem = 5MB\n");
-$node->safe_psql('postgres', 'ALTER SYSTEM SET clocksweep_batch.prefault = on');
-restart_with($node, "shared_preload_libraries = ''");
-
-# Here the commands run as we are, and on this cluster.
+# Here the shell's commands run as we are, and on this cluster.
 my $bin = $node->basedir . '/bin';
 mkdir $bin;
 append_to_file("$bin/sudo",
-	qq{#!/bin/sh\ncase \$1 in -iu) shift 2 ;; apt-get) exit ;; esac\nexec "\$@"\n});
+	qq{#!/bin/sh\ncase \$1 in -iu) shift 2 ;; apt-get) exec echo "\$@" ;; esac\nexec "\$@"\n});
 chmod(0755, "$bin/sudo") or die "could not change the mode: $!";
-local %ENV = ($node->_get_env, PGDATABASE => 'postgres');
+local %ENV = ($node->_get_env, PGDATABASE => 'postgres', PGDATA => $node->data_dir);
 local $ENV{PATH} = "$bin:$ENV{PATH}";
 
-command_ok([ 'bash', '-eo', 'pipefail', '-c', doc_code($page, 'sh', $_) ], "rollback: $_")
-  for 'DROP EXTENSION', 'apt-get remove';
+# The command that runs a block as if pasted, so going on after an error.
+sub pasted { return [ 'bash', '-c', doc_code($page, 'sh', shift) ] }
+
+set_and_reload($node, 'clocksweep_batch.enabled', 'on');
+if (server_major() >= 17)
+{
+	restart_with($node, 'allow_alter_system = off');
+	like(switch_off()->{error}, qr/ALTER SYSTEM is not allowed/, 'the switch can be forbidden');
+}
+my $offset = -s $node->logfile;
+command_ok(pasted('pg_ctl reload'), 'the shell has another');
+$node->wait_for_log(qr/"clocksweep_batch.enabled" changed to "off"/, $offset);
+is(status($node, 'active'), 'f', 'which overrides an earlier ALTER SYSTEM');
+
+# Settings in every kind of file, some known only while the library is preloaded
+append_to_file($extra, "  Clocksweep_Batch.adaptive = off\nwork_mem = 5MB\n");
+$node->append_conf('postgresql.auto.conf', 'clocksweep_batch.prefault = on');
+
+# The library is preloaded twice in the main file, and once in another.
+append_to_file($extra, "Shared_Preload_Libraries = 'test_sweep, clocksweep_batch'\n");
+$node->append_conf('postgresql.conf', "shared_preload_libraries = '\$libdir/clocksweep_batch'");
+
+sub preloading_lines
+{
+	my ($listing) = run_command(pasted('sourceline'));
+
+	return map { [ split / +\| +/ ] } $listing =~ m{^ (/.*)$}gm;
+}
+
+sub our_settings
+{
+	return $node->safe_psql('postgres',
+		"SELECT count(*) FROM pg_file_settings WHERE name ~* 'clocksweep'");
+}
+
+my @lines = preloading_lines();
+is(scalar @lines, 3, 'rollback: every line that preloads the library is listed');
+
+my $settings = our_settings();
+for my $line (@lines)
+{
+	my ($file, $number) = @$line;
+
+	like(
+		(run_command(pasted('apt-get remove')))[0],
+		qr/\AStill preloaded in: (?!.*apt-get).*\Q$file\E/s,
+		'while one is left, the package stays');
+	system_or_bail('sed', '-i', "${number}s/^/#/", $file);
+}
+is(our_settings(), $settings, 'and so do the settings that keep the sweep off');
+
+$node->restart;
+command_ok(pasted('DROP EXTENSION'), 'the extension is dropped');
+command_like(pasted('apt-get remove'), qr/^apt-get remove/m, 'with none left, the package goes');
 $node->restart;
 is( $node->safe_psql(
 		'postgres', q{
 SELECT name FROM pg_file_settings WHERE name ~* 'clocksweep|work_mem'}),
 	'work_mem',
-	'it removes all our settings, and leaves others');
+	'and all our settings, but no others');
 
 done_testing();

@@ -93,12 +93,14 @@ is_deeply([ glob 'dist/debian/*' ], \@packages,
 
 my ($package) = glob 'dist/debian/postgresql-15-clocksweep-batch_*.deb';
 is( join(', ', run_script("dpkg-deb --field $package Depends") =~ /(postgresql[^,]*)/g),
-	'postgresql-15',
-	'the extension accepts any minor version');
+	'postgresql-15 (>= 15.1)',
+	'the extension accepts any minor version from the first that it supports');
 ok(-d 'bench/results', "the checkout has the benchmarks' results");
 unlike(run_script("dpkg-deb --contents $package"), qr{/bench/|/results/},
 	'the package has not');
 
+# A server that did not build the package can lack what it depends on.
+run_script('apt-get remove libnuma1');
 step('extension');
 is(package_version(), $ENV{SERVER_VERSION}, 'installing it does not upgrade the server');
 is(sql('SELECT sweep, server_patched FROM clocksweep_batch_clock'),
@@ -155,12 +157,23 @@ step('install');
 restart();
 is(active(), 't', 'installing our server again is all it takes to resume');
 
-step('disable');
+# The rollback, with a second line that pg_conftool would overlook
+run_script(
+	q{echo "shared_preload_libraries = 'clocksweep_batch'" >/etc/postgresql/15/main/conf.d/ours.conf});
+{
+	local $ENV{CODE} = doc_code('docs/runbook.md', 'sql', 'pg_reload_conf');
+	run_script('cd /; runuser -u postgres -- psql -X --set=ON_ERROR_STOP=1 <<<"$CODE"');
+}
 run_script(
 	q{timeout 180 sh -c 'until runuser -u postgres -- psql -XAtc "SHOW clocksweep_batch.enabled" | grep -qx off; do sleep 0.1; done'}
 );
 is(active(), 'f', 'rollback: a reload stops the sweep');
-step($_) for qw(unload restart);
+my %preloading = step('unload') =~ m{^ (/\S+) +\| +(\d+) }gm;
+is(keys %preloading, 2, 'rollback: both files that preload the library are listed');
+ok(!eval { step('remove') } && $@ =~ /^Still preloaded in: \//m,
+	'rollback: the package cannot be removed yet');
+run_script("sed -i $preloading{$_}d $_") for keys %preloading;
+unlike(step('restart'), qr/clocksweep_batch/, 'rollback: without those lines, SHOW has none');
 like(sql('SELECT inactive_reason FROM clocksweep_batch_status'),
 	qr/not loaded via/, 'rollback: the library is not preloaded');
 step($_) for qw(drop remove stock);

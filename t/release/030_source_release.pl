@@ -23,7 +23,7 @@ is( (slurp_file('clocksweep_batch.control') =~ /^default_version = '(.*)'/m)[0],
 
 my @majors = map { m{(\d+)$} } glob 'patches/*';
 is( $meta->{prereqs}{runtime}{requires}{PostgreSQL},
-	sprintf('>= %d.0.0, < %d.0.0', $majors[0], $majors[-1] + 1),
+	sprintf('>= %d.1.0, < %d.0.0', $majors[0], $majors[-1] + 1),
 	'META.json requires a server that we have a patch for');
 is_deeply(\@majors, [ $majors[0] .. $majors[-1] ], 'with no gap');
 is_deeply([ split ' ', slurp_file('debian/pgversions') ],
