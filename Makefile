@@ -17,18 +17,23 @@ else
 
 MODULE_big = clocksweep_batch
 OBJS = \
-	src/advisor.o \
+	src/advisor/estimator.o \
+	src/advisor/watcher.o \
+	src/advisor/worker.o \
+	src/clock.o \
 	src/clocksweep_batch.o \
-	src/estimator.o \
-	src/functions.o \
-	src/hands.o \
 	src/hooks.o \
-	src/placement.o \
-	src/shared.o \
-	src/sizing.o \
-	src/sweep.o \
-	src/topology.o \
-	src/watcher.o
+	src/numa/placement.o \
+	src/numa/topology.o \
+	src/settings.o \
+	src/sweep/activity.o \
+	src/sweep/ranges.o \
+	src/sweep/search.o \
+	src/sweep/sizing.o \
+	src/sweep/slots.o \
+	src/sweep/statistics.o \
+	src/sweep/survey.o \
+	src/views.o
 PGFILEDESC = "clocksweep_batch - watch the clock sweep, and batch its ticks"
 
 EXTENSION = clocksweep_batch

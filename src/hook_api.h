@@ -11,9 +11,16 @@
 #ifndef CSB_HOOK_API_H
 #define CSB_HOOK_API_H
 
-#include "storage/buf_internals.h"
+#include <dlfcn.h>
 
+#include "buffer.h"
+
+/* The versions differ only in how a victim is returned; see buffer_try_take(). */
+#if PG_VERSION_NUM >= 190000
+#define SWEEP_API_VERSION 2
+#else
 #define SWEEP_API_VERSION 1
+#endif
 
 typedef struct SweepRoutine
 {
@@ -24,9 +31,19 @@ typedef struct SweepRoutine
 									uint32 *num_buf_alloc);
 } SweepRoutine;
 
-/* StrategyRegisterSweep(), which has to be found with dlsym() */
+/* The type of StrategyRegisterSweep() */
 typedef const char *(*RegisterSweepFunction) (int api_version,
 											  const SweepRoutine *routine);
+
+/*
+ * Return StrategyRegisterSweep(), or NULL if the server is not patched.  With a
+ * plain reference to it, a stock server would fail to load us.
+ */
+static inline RegisterSweepFunction
+find_sweep_hook(void)
+{
+	return (RegisterSweepFunction) dlsym(RTLD_DEFAULT, "StrategyRegisterSweep");
+}
 
 #ifdef BUFFER_SWEEP_API_VERSION
 #define SAME_MEMBER(m) (offsetof(SweepRoutine, m) == offsetof(BufferSweepRoutine, m))

@@ -7,17 +7,22 @@
  */
 #include "postgres.h"
 
-#include <dlfcn.h>
-
 #include "access/xact.h"
-#include "advisor.h"
-#include "clocksweep_batch.h"
+#include "advisor/advisor.h"
+#include "clock.h"
 #include "hook_api.h"
-#include "shared.h"
+#include "hooks.h"
+#include "numa/placement.h"
+#include "settings.h"
 #include "storage/ipc.h"
-#include "utils/memutils.h"
+#include "sweep/sweep.h"
 
-bool		csb_preloaded = false;
+/* Child processes must inherit our pointers into shared memory. */
+#ifdef EXEC_BACKEND
+#error "clocksweep_batch does not support servers built with EXEC_BACKEND"
+#endif
+
+static int	report_progress(int buf_id, uint32 *complete_passes, uint32 *num_buf_alloc);
 
 /* "enabled" is pointed into shared memory if and when that is created. */
 static const bool never = false;
@@ -25,16 +30,26 @@ static SweepRoutine sweep_routine = {
 	.name = "clocksweep_batch",
 	.enabled = &never,
 	.find_victim = csb_find_victim,
-	.report_progress = csb_report_progress,
+	.report_progress = report_progress,
 };
-
-/* Why our sweep is not registered, or NULL if it is */
-static const char *refusal = "the library was not loaded via \"shared_preload_libraries\"";
 
 /* A library that is loaded after us can fail to pass either hook on. */
 static bool shmem_requested = false;
 static shmem_request_hook_type prev_shmem_request_hook;
 static shmem_startup_hook_type prev_shmem_startup_hook;
+
+/*
+ * Amend what the server is about to tell the background writer about its own
+ * sweep.  Either pointer can be NULL.
+ */
+static int
+report_progress(int buf_id, uint32 *complete_passes, uint32 *num_buf_alloc)
+{
+	if (num_buf_alloc)
+		*num_buf_alloc += csb_take_allocations(PG_UINT32_MAX - *num_buf_alloc);
+
+	return csb_report_hand(buf_id, complete_passes);
+}
 
 static void
 xact_callback(XactEvent event, void *arg)
@@ -62,14 +77,20 @@ shmem_request(void)
 	if (prev_shmem_request_hook)
 		prev_shmem_request_hook();
 
-	if (refusal == NULL)
-		csb_request_shared();
+	if (csb_sweep_registered())
+	{
+		csb_request_clock();
+		csb_request_slots();
+	}
 	if (csb_advisor)
 		csb_request_advisor_shared();
 	shmem_requested = true;
 }
 
-/* Runs again after a crash, with fresh shared memory. */
+/*
+ * This runs before there are other processes, and again after a crash, with
+ * fresh shared memory.
+ */
 static void
 shmem_startup(void)
 {
@@ -77,28 +98,16 @@ shmem_startup(void)
 
 	if (shmem_requested && csb_advisor)
 		csb_create_advisor_shared();
-	if (shmem_requested && refusal == NULL)
+	if (shmem_requested && csb_sweep_registered())
 	{
-		csb_create_shared();
-		csb_assign_enabled(csb_enabled, NULL);
-		sweep_routine.enabled = &csb_shared->enabled;
+		csb_create_clock();
+		csb_create_slots();
+		csb_switch_hands(csb_enabled);
+		sweep_routine.enabled = &csb_clock->enabled;
 	}
 
 	if (prev_shmem_startup_hook)
 		prev_shmem_startup_hook();
-}
-
-/* With a plain reference, a stock server would fail to load us. */
-static RegisterSweepFunction
-find_hook(void)
-{
-	return (RegisterSweepFunction) dlsym(RTLD_DEFAULT, "StrategyRegisterSweep");
-}
-
-bool
-csb_server_patched(void)
-{
-	return find_hook() != NULL;
 }
 
 /*
@@ -107,7 +116,9 @@ csb_server_patched(void)
 void
 csb_install_hooks(void)
 {
-	csb_preloaded = true;
+	RegisterSweepFunction register_sweep = find_sweep_hook();
+	const char *refusal;
+
 	prev_shmem_request_hook = shmem_request_hook;
 	shmem_request_hook = shmem_request;
 	prev_shmem_startup_hook = shmem_startup_hook;
@@ -115,39 +126,18 @@ csb_install_hooks(void)
 	if (csb_advisor)
 		csb_register_advisor();
 
-	if (csb_server_patched())
-		refusal = find_hook() (SWEEP_API_VERSION, &sweep_routine);
+	if (register_sweep != NULL)
+		refusal = register_sweep(SWEEP_API_VERSION, &sweep_routine);
 	else
 		refusal = "the server was built without the buffer sweep hook patch";
+	csb_set_refusal(refusal);
 
 	if (refusal == NULL)
-	{
 		RegisterXactCallback(xact_callback, NULL);
-		return;
-	}
-
-	if (csb_enabled)
+	else if (csb_enabled)
 		ereport(WARNING,
 				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				 errmsg("clocksweep_batch is inactive: %s", refusal),
 				 errdetail("Buffers are evicted as they would be without the library."),
 				 errhint("If you only want to observe the server's own sweep, turn \"clocksweep_batch.enabled\" off.")));
-
-	/* It may be in PostmasterContext, which child processes delete. */
-	refusal = MemoryContextStrdup(TopMemoryContext, refusal);
-}
-
-/*
- * Why the server is not using our sweep right now, or NULL if it is.
- */
-const char *
-csb_inactive_reason(void)
-{
-	if (refusal != NULL)
-		return refusal;
-	if (csb_shared == NULL)
-		return "another library did not pass on the shared memory hooks";
-	if (!csb_shared->enabled)
-		return "\"clocksweep_batch.enabled\" is off";
-	return NULL;
 }

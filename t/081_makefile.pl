@@ -55,7 +55,7 @@ sub linkage
 make_path($source, "$dir/empty", "$dir/numa/include", "$dir/numa/lib");
 system_or_bail('cp', '-r', 'Makefile', 'patches', 'src',
 	glob('clocksweep_batch*.{sql,control}'), $source);
-unlink glob "$source/src/*.{o,bc}";
+unlink glob "$source/src/{,*/}*.{o,bc}";
 system_or_bail('cp', '-r', $source, "$dir/a checkout");
 
 for my $case (
@@ -89,7 +89,7 @@ SKIP:
 {
 	skip 'this server has no JIT, and so no bitcode', 1
 	  unless $global =~ /^with_llvm\s*= yes/m;
-	ok(-s "$dir/staged$pkglibdir/bitcode/clocksweep_batch/src/sweep.bc",
+	ok(-s "$dir/staged$pkglibdir/bitcode/clocksweep_batch/src/sweep/search.bc",
 		'and bitcode');
 }
 unlike(files_in($source), qr/\.(o|so)$|build-config/m, 'the source is untouched');
@@ -106,7 +106,7 @@ unlike(linkage("$dir/again$pkglibdir/clocksweep_batch.so"),
 
 like((make(@vpath, '--dry-run', 'install', $_))[1], $compiles, "but $_ rebuilds")
   for qw(LIBNUMA=yes COPT=-O1);
-like((make(@vpath, '--dry-run', 'install', "--what-if=$source/src/shared.h"))[1],
+like((make(@vpath, '--dry-run', 'install', "--what-if=$source/src/sweep/slots.h"))[1],
 	$compiles, 'as does a changed header');
 
 SKIP:

@@ -1,5 +1,5 @@
-# No search looks at more unpinned buffers than max_sweep_ticks, and one that
-# has to settle for a warm buffer takes the best that it can expect.
+# No search looks at more unpinned buffers than max_sweep_ticks, and one that is
+# cut short finds a cold buffer elsewhere in the pool.
 use strict;
 use warnings FATAL => 'all';
 
@@ -10,38 +10,49 @@ my $node = start_node('main',
 	conf => "bgwriter_lru_maxpages = 0\ncheckpoint_timeout = 1d");
 
 # Search once.  The buffers ahead look like the picture (see swap_headers()),
-# so many of them are dirty, and all others are hot.  Returns the victim's
-# place in the picture, and what the clock says.
+# and all others are hot.  Returns the ticks, the buffers aged, and whether the
+# search was cut short.
 $node->safe_psql(
 	'postgres', q{
-CREATE FUNCTION search(picture text, dirty int) RETURNS text LANGUAGE plpgsql AS $$
+CREATE FUNCTION search(picture text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
 	first int := coalesce(b.next_held_buffer, s.next_victim_buffer)
 		FROM clocksweep_batch_status s
 		LEFT JOIN clocksweep_batch_backends b ON pid = pg_backend_pid();
+	after text;
+BEGIN
+	PERFORM clocksweep_batch_reset(),
+		swap_headers(rpad(repeat('5', first - 1) || picture, 20011, '5')), probe_sweep(1);
+	after := swap_headers(repeat('0', 20011));
+	RETURN concat_ws('|', longest_sweep, length(after) - length(replace(after, '4', '')),
+		bounded_sweeps) FROM clocksweep_batch_clock;
+END $$;
+
+-- How many of so many surveys of the pictured pool take a buffer that looks as
+-- wanted.  Buffers 1 to 2000 hold the catalogs; so many after them are dirty.
+CREATE FUNCTION surveys(count int, picture text, wanted text, dirty int = 0)
+RETURNS int LANGUAGE plpgsql AS $$
+DECLARE
+	good int := 0;
 	victim int;
 BEGIN
-	PERFORM clocksweep_batch_reset(), mark_dirty(first, dirty, true),
-		swap_headers(rpad(repeat('5', first - 1) || picture, 20011, '5'));
-	victim := (probe_victims(1))[1];
-	PERFORM swap_headers(repeat('0', 20011)), mark_dirty(first, dirty, false);
-	RETURN concat_ws('|', victim - first + 1, longest_sweep, bounded_sweeps)
-		FROM clocksweep_batch_clock;
+	PERFORM mark_dirty(2001, dirty, true);
+	FOR i IN 1 .. count LOOP
+		PERFORM swap_headers(picture);
+		victim := (probe_victims(1))[1];
+		good := good + (substr(picture, victim, 1) = wanted)::int;
+	END LOOP;
+	PERFORM swap_headers(repeat('0', 20011)), mark_dirty(2001, dirty, false);
+	RETURN good;
 END $$});
 
 my @cases = (
-	[ 400, '5' x 150 . '0', 0, 151, 0, 'a cold buffer ends the search' ],
-	[ 400, '', 0, 201, 1, 'where all are hot, half the bound is enough' ],
-	[ 400, '52' . '5' x 248 . '32', 0, 252, 1, 'it holds out for the lowest count seen' ],
-	[ 400, '5' x 65 . '2' . '5' x 184 . '32', 0, 252, 1, 'wherever that was' ],
-	[ 400, '52', 0, 301, 1, 'but not in the last quarter' ],
-	[ 400, '', 350, 351, 1, 'it prefers a clean buffer' ],
-	[ 400, '5' x 250 . '0', 350, 251, 0, 'though not to a cold one' ],
-	[ 400, '', 500, 400, 1, 'and takes a dirty one at the bound' ],
-	[ 400, 'a' x 900, 0, 1101, 1, 'pinned buffers do not count' ],
-	[ 1, 'aa', 5, 3, 1, 'a bound of 1 takes the first that is unpinned' ],
-	[ 2, '', 5, 2, 1, 'a bound of 2 the second' ],
-	[ 'DEFAULT', '', 5000, 4096, 1, 'the default is 4096' ]);
+	[ 400, '5' x 150 . '0', '151|150|0', 'a cold buffer ends the search' ],
+	[ 400, '', '200|200|1', 'where all are hot, half the bound is aged, and no more' ],
+	[ 400, 'a' x 900, '1100|200|1', 'pinned buffers do not count' ],
+	[ 1, 'aa', '3|0|1', 'a bound of 1 takes the first that is unpinned' ],
+	[ 2, '', '2|1|1', 'a bound of 2 the second' ],
+	[ 'DEFAULT', '', '2048|2048|1', 'the default is 4096' ]);
 
 for my $size (1, 64)
 {
@@ -53,20 +64,55 @@ for my $size (1, 64)
 	$session->query_safe('BEGIN; SELECT probe_sweep(3000)');
 	for my $case (@cases)
 	{
-		my ($bound, $picture, $dirty, $ticks, $bounded, $name) = @$case;
+		my ($bound, $picture, $expected, $name) = @$case;
 
 		is( $session->query_safe(
-				"SET clocksweep_batch.max_sweep_ticks = $bound; SELECT search('$picture', $dirty)"
-			),
-			"$ticks|$ticks|$bounded",
+				"SET clocksweep_batch.max_sweep_ticks = $bound; SELECT search('$picture')"),
+			$expected,
 			"batches of $size: $name");
 	}
 	is( $session->query_safe(
-			"SET clocksweep_batch.max_sweep_ticks = 0; SELECT search('', 0)"),
-		'1|' . (5 * 20011 + 1) . '|0',
+			"SET clocksweep_batch.max_sweep_ticks = 0; SELECT search('')"),
+		(5 * 20011 + 1) . '|0|0',
 		"batches of $size: with no bound, it goes round five times");
 	$session->quit;
 }
+
+sub surveys
+{
+	my ($arguments) = @_;
+
+	return $node->safe_psql('postgres',
+		"SET clocksweep_batch.max_sweep_ticks = 514; SELECT surveys($arguments)");
+}
+
+# With 2% cold, 0.6% of the surveys fail.  That is 6 of 1,000, and more than 24
+# once in 10^8 runs.
+my %layouts = (
+	'in one run' => "rpad(repeat('5', 9000) || repeat('1', 401), 20011, '5')",
+	'at every 50th buffer' => "rpad('', 20011, rpad('1', 50, '5'))",
+	'in short runs' => "rpad('', 20011, rpad('111', 150, '5'))");
+cmp_ok(surveys("1000, $layouts{$_}, '1'"), '>=', 976, "a survey finds 2% of cold buffers $_")
+  for sort keys %layouts;
+
+is(surveys("50, rpad('', 20011, '5542a'), '2'"), 50, 'with none cold, it takes the coldest');
+my $dirty_are_colder = "rpad(repeat('5', 2000) || repeat('%d', 9000), 20011, '5')";
+is(surveys(sprintf "50, $dirty_are_colder, '5', 9000", 3), 50, 'but a hot, dirty page last');
+is(surveys(sprintf "50, $dirty_are_colder, '1', 9000", 1), 50, 'though not a cold, dirty one');
+
+# A hot table fills 95% of the pool, and then cold pages overflow the rest.
+sparse_table($node, 30_000);
+$node->restart;
+is( $node->safe_psql(
+		'postgres', q{
+PREPARE read(int, int) AS SELECT probe_read('pages', ARRAY(SELECT generate_series($1, $2)));
+SELECT count(probe_read('pages', ARRAY(SELECT generate_series(1, 19000))))
+FROM generate_series(1, 5) \gset
+EXECUTE read(20000, 21000) \gset
+SELECT bounded_sweeps > 0 FROM clocksweep_batch_clock;
+EXECUTE read(1, 19000)}),
+	"t\n19000",
+	'cold reads evict no page of a hot table');
 
 # Writers evict each other's hot and dirty pages.
 restart_with($node, "shared_buffers = 128\nclocksweep_batch.max_sweep_ticks = 1");

@@ -1,6 +1,6 @@
 /*
  * sweep.pml
- *	  How ticks change hands in src/sweep.c.
+ *	  How ticks change hands in src/sweep/ranges.c.
  *
  * Processes take a slot and search: they take back what they left there, adopt
  * another's range or claim one, walk some ticks, and leave the rest waiting.
@@ -11,7 +11,7 @@
  * Each step makes at most one access to shared memory.  The model allows more
  * than the code does: any size of claim, and adoption from any slot at any
  * time, so "held" and "abandoned" are alike to it.  Spin's memory is
- * sequentially consistent; src/shared.h says why the protocol needs no
+ * sequentially consistent; src/sweep/slots.h says why the protocol needs no
  * barriers on CPUs where it is not.
  *
  * must pass: -DSLOTS=3
@@ -25,7 +25,7 @@
 #define TICKS		6
 #define MAX_CLAIM	3
 
-/* As in src/range.h, except that an empty range is always 0 */
+/* As in src/sweep/tick_range.h, except that an empty range is always 0 */
 #define RANGE(end, length)	((end) * 4 + (length))
 #define LENGTH(range)		((range) % 4)
 #define START(range)		((range) / 4 - LENGTH(range))

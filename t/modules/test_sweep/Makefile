@@ -8,5 +8,5 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell "$(PG_CONFIG)" --pgxs)
 include $(PGXS)
 
-$(OBJS): $(wildcard *.h ../../../src/*.h)
-replay.o: ../../../src/estimator.c
+$(OBJS): $(wildcard *.h ../../../src/*.h ../../../src/*/*.h)
+replay.o: ../../../src/advisor/estimator.c

@@ -19,13 +19,14 @@
 static bool empty_freelist = true;
 static double first_tick = 0;	/* settings have no 64-bit integers */
 static char *cut_hook;
+static ClockShared *sweep_clock;
 static shmem_startup_hook_type prev_shmem_startup_hook;
 
 static void
 log_totals(int code, Datum arg)
 {
 	SweepShared *shared = (SweepShared *) DatumGetPointer(arg);
-	int64		hand = pg_atomic_read_u64(&shared->hand);
+	int64		hand = pg_atomic_read_u64(&sweep_clock->hand);
 	int64		totals[NUM_COUNTERS] = {0};
 	int64		waiting = 0;
 	const char *verdict = NULL;
@@ -58,9 +59,10 @@ shmem_startup(void)
 		prev_shmem_startup_hook();
 
 	shared = find_shared();
+	sweep_clock = find_clock();
 	on_shmem_exit(log_totals, PointerGetDatum(shared));
 
-	pg_atomic_write_u64(&shared->hand, (uint64) first_tick);
+	pg_atomic_write_u64(&sweep_clock->hand, (uint64) first_tick);
 	slot_count(&shared->slots[0], COUNT_TICKS, (uint64) first_tick);
 
 	while (empty_freelist && have_free_buffer())

@@ -28,11 +28,19 @@ SweepShared *
 find_shared(void)
 {
 	bool		found;
-	SweepShared *shared = ShmemInitStruct(SHARED_NAME, csb_shared_size(), &found);
+	SweepShared *shared = ShmemInitStruct(SWEEP_SHMEM_NAME, csb_shared_size(), &found);
 
 	if (!found)
 		elog(ERROR, "clocksweep_batch is not registered");
 	return shared;
+}
+
+ClockShared *
+find_clock(void)
+{
+	bool		found;
+
+	return ShmemInitStruct(CLOCK_SHMEM_NAME, sizeof(ClockShared), &found);
 }
 
 Buffer
@@ -176,7 +184,7 @@ PG_FUNCTION_INFO_V1(probe_watch_hand);
 Datum
 probe_watch_hand(PG_FUNCTION_ARGS)
 {
-	pg_atomic_uint32 *switches = &find_shared()->switches;
+	pg_atomic_uint32 *switches = &find_clock()->switches;
 	uint32		last = pg_atomic_read_u32(switches) + PG_GETARG_INT32(0);
 	int64		previous = reported_hand();
 	int64		steps_back = 0;
@@ -200,7 +208,7 @@ probe_advance_hand(PG_FUNCTION_ARGS)
 	SweepShared *shared = find_shared();
 
 	/* The last slot is an auxiliary process's that never sweeps. */
-	pg_atomic_fetch_add_u64(&shared->hand, PG_GETARG_INT64(0));
+	pg_atomic_fetch_add_u64(&find_clock()->hand, PG_GETARG_INT64(0));
 	slot_count(&shared->slots[csb_num_slots() - 1], COUNT_TICKS, PG_GETARG_INT64(0));
 	PG_RETURN_VOID();
 }

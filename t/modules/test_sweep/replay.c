@@ -5,7 +5,7 @@
  *
  *-------------------------------------------------------------------------
  */
-#include "estimator.c"
+#include "advisor/estimator.c"
 
 #include "fmgr.h"
 #include "lib/stringinfo.h"

@@ -3,10 +3,10 @@
 #define TEST_SWEEP_H
 
 #include "compat.h"
-#include "shared.h"
-#include "storage/buf_internals.h"
+#include "sweep/slots.h"
 
 extern Buffer choose_victim(void);
+extern ClockShared *find_clock(void);
 extern SweepShared *find_shared(void);
 
 #endif							/* TEST_SWEEP_H */

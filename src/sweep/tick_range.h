@@ -1,6 +1,6 @@
 /*-------------------------------------------------------------------------
  *
- * range.h
+ * tick_range.h
  *	  A run of ticks, packed into a word that can change hands atomically.
  *
  * The low 11 bits are the length, and the rest are the low 53 bits of the
@@ -8,10 +8,11 @@
  *
  *-------------------------------------------------------------------------
  */
-#ifndef CSB_RANGE_H
-#define CSB_RANGE_H
+#ifndef CSB_TICK_RANGE_H
+#define CSB_TICK_RANGE_H
 
-#define MAX_BATCH_SIZE		1024
+#include "settings.h"
+
 #define RANGE_LENGTH_BITS	11
 
 StaticAssertDecl(MAX_BATCH_SIZE < (1 << RANGE_LENGTH_BITS),
@@ -45,4 +46,4 @@ range_start(TickRange range, uint64 hand)
 	return hand + distance / (1 << RANGE_LENGTH_BITS) - length;
 }
 
-#endif							/* CSB_RANGE_H */
+#endif							/* CSB_TICK_RANGE_H */

@@ -17,7 +17,7 @@
  */
 #include "postgres.h"
 
-#include "advisor.h"
+#include "advisor/advisor.h"
 #include "storage/buf_internals.h"
 #include "utils/hsearch.h"
 

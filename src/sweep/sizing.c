@@ -7,8 +7,9 @@
  */
 #include "postgres.h"
 
-#include "clocksweep_batch.h"
 #include "miscadmin.h"
+#include "numa/topology.h"
+#include "sweep/sweep.h"
 
 /*
  * The more it costs to move the hand's cache line, and the more CPUs want it,
@@ -29,7 +30,8 @@ size_for_hardware(int cpus, int numa_nodes)
 }
 
 /*
- * Even with a full batch in every backend, half of the pool is left.
+ * Cap a size so that at most half of the pool is in batches, even if every
+ * backend holds a full one.
  */
 static int
 cap_to_pool(int size, int buffers, int max_backends)

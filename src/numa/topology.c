@@ -12,7 +12,7 @@
 #include <numa.h>
 #endif
 
-#include "clocksweep_batch.h"
+#include "numa/topology.h"
 
 /* The most that Linux can be configured for; one cpu_set_t holds only 1024 */
 #define MAX_CPUS 8192

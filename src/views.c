@@ -1,6 +1,6 @@
 /*-------------------------------------------------------------------------
  *
- * functions.c
+ * views.c
  *	  The SQL-callable functions.
  *
  * Privileges are granted in the extension's script, not checked here.
@@ -11,11 +11,14 @@
 
 #include <math.h>
 
-#include "advisor.h"
-#include "clocksweep_batch.h"
+#include "advisor/advisor.h"
+#include "clock.h"
 #include "funcapi.h"
+#include "hook_api.h"
+#include "numa/topology.h"
 #include "postmaster/bgworker.h"
-#include "shared.h"
+#include "settings.h"
+#include "sweep/sweep.h"
 #include "utils/builtins.h"
 #include "utils/numeric.h"
 #include "utils/timestamp.h"
@@ -101,11 +104,9 @@ buffer_of_tick(uint64 tick)
 static double
 passes_behind(const SlotSnapshot *slot, uint64 hand)
 {
-	TickRange	range = slot->abandoned != 0 ? slot->abandoned : slot->held;
-
-	if (range_length(range) == 0)
+	if (slot->held + slot->abandoned == 0)
 		return 0;
-	return (double) (hand - range_start(range, hand)) / NBuffers;
+	return (double) (hand - slot->first_waiting) / NBuffers;
 }
 
 /* The same words as in pg_stat_activity */
@@ -157,21 +158,20 @@ Datum
 clocksweep_batch_backends(PG_FUNCTION_ARGS)
 {
 	ReturnSetInfo *rsinfo = (ReturnSetInfo *) fcinfo->resultinfo;
-	SweepSnapshot *snapshot;
+	SweepSnapshot *snapshot = csb_take_snapshot();
 
 	InitMaterializedSRF(fcinfo, 0);
 	check_columns(rsinfo->setDesc, BACKENDS_COLS);
-	if (csb_shared == NULL)
+	if (snapshot == NULL)
 		return (Datum) 0;
 
-	snapshot = csb_take_snapshot();
-	for (int i = 0; i < csb_num_slots(); i++)
+	for (int i = 0; i < snapshot->num_slots; i++)
 	{
 		const SlotSnapshot *slot = &snapshot->slots[i];
 		uint64		hand = snapshot->hand;
-		int			claimed = range_length(slot->last_claim);
-		int			held = range_length(slot->held);
-		int			abandoned = range_length(slot->abandoned);
+		int			claimed = slot->last_claim_size;
+		int			held = slot->held;
+		int			abandoned = slot->abandoned;
 		Row			row = {0};
 
 		if (slot->pid == 0)
@@ -182,12 +182,11 @@ clocksweep_batch_backends(PG_FUNCTION_ARGS)
 		put_if(&row, claimed > 0, Int32GetDatum(claimed));
 		put(&row, Int32GetDatum(slot->limit));
 		put(&row, Int32GetDatum(held));
-		put_if(&row, held > 0, buffer_of_tick(range_start(slot->held, hand)));
+		put_if(&row, held > 0, buffer_of_tick(slot->first_waiting));
 		put(&row, Int32GetDatum(abandoned));
 		put_if(&row, held + abandoned > 0, Float8GetDatum(passes_behind(slot, hand)));
-		put_if(&row, claimed > 0,
-			   Int64GetDatum(range_start(slot->last_claim, hand) / NBuffers));
-		put_counters(&row, slot->by_owner);
+		put_if(&row, claimed > 0, Int64GetDatum(slot->last_claim_start / NBuffers));
+		put_counters(&row, slot->counters);
 
 		Assert(row.filled == BACKENDS_COLS);
 		tuplestore_putvalues(rsinfo->setResult, rsinfo->setDesc, row.values, row.nulls);
@@ -200,20 +199,17 @@ clocksweep_batch_backends(PG_FUNCTION_ARGS)
 static void
 put_totals(Row *row, const SweepSnapshot *snapshot)
 {
-	uint64		counters[NUM_COUNTERS] = {0};
 	int64		held = 0;
 	int64		abandoned = 0;
 	double		max_behind = 0;
 
-	for (int i = 0; i < csb_num_slots(); i++)
+	for (int i = 0; i < snapshot->num_slots; i++)
 	{
 		const SlotSnapshot *slot = &snapshot->slots[i];
 
-		held += range_length(slot->held);
-		abandoned += range_length(slot->abandoned);
+		held += slot->held;
+		abandoned += slot->abandoned;
 		max_behind = Max(max_behind, passes_behind(slot, snapshot->hand));
-		for (int c = 0; c < NUM_COUNTERS; c++)
-			counters[c] += slot->by_all[c];
 	}
 
 	put(row, buffer_of_tick(snapshot->hand));
@@ -221,7 +217,7 @@ put_totals(Row *row, const SweepSnapshot *snapshot)
 	put(row, Int64GetDatum(held));
 	put(row, Int64GetDatum(abandoned));
 	put(row, Float8GetDatum(max_behind));
-	put_counters(row, counters);
+	put_counters(row, snapshot->counters);
 	put(row, TimestampTzGetDatum(snapshot->stats_reset));
 }
 
@@ -233,6 +229,7 @@ clocksweep_batch_status(PG_FUNCTION_ARGS)
 {
 	const char *inactive_reason = csb_inactive_reason();
 	TupleDesc	tupdesc;
+	SweepSnapshot *snapshot = csb_take_snapshot();
 	StringInfoData reason;
 	Row			row = {0};
 
@@ -256,8 +253,8 @@ clocksweep_batch_status(PG_FUNCTION_ARGS)
 	put(&row, Int32GetDatum(csb_topology.numa_nodes));
 	put(&row, Int32GetDatum(NBuffers));
 
-	if (csb_shared != NULL)
-		put_totals(&row, csb_take_snapshot());
+	if (snapshot != NULL)
+		put_totals(&row, snapshot);
 	while (row.filled < STATUS_COLS)
 		put_text(&row, NULL);
 
@@ -271,7 +268,7 @@ Datum
 clocksweep_batch_clock(PG_FUNCTION_ARGS)
 {
 	bool		batched = csb_inactive_reason() == NULL;
-	uint64		bounded_sweeps = 0;
+	SweepSnapshot *snapshot = csb_take_snapshot();
 	TupleDesc	tupdesc;
 	Row			row = {0};
 
@@ -279,12 +276,12 @@ clocksweep_batch_clock(PG_FUNCTION_ARGS)
 	check_columns(tupdesc, CLOCK_COLS);
 
 	put_text(&row, batched ? "batched" : "server");
-	put(&row, BoolGetDatum(csb_server_patched()));
+	put(&row, BoolGetDatum(find_sweep_hook() != NULL));
 	put(&row, Int32GetDatum(NBuffers));
 	put(&row, Int64GetDatum(csb_servers_hand() + csb_our_hand()));
 
 	if (batched)
-		put(&row, Int64GetDatum(pg_atomic_read_u64(&csb_shared->longest_sweep)));
+		put(&row, Int64GetDatum(snapshot->longest_search));
 	else
 	{
 		Tally		tally = {0};
@@ -294,14 +291,8 @@ clocksweep_batch_clock(PG_FUNCTION_ARGS)
 		put_if(&row, running, Int64GetDatum(tally.longest_sweep));
 	}
 
-	if (csb_shared != NULL)
-	{
-		SweepSnapshot *snapshot = csb_take_snapshot();
-
-		for (int i = 0; i < csb_num_slots(); i++)
-			bounded_sweeps += snapshot->slots[i].by_all[COUNT_BOUNDED_SWEEPS];
-	}
-	put_if(&row, csb_shared != NULL, Int64GetDatum(bounded_sweeps));
+	put_if(&row, snapshot != NULL,
+		   Int64GetDatum(snapshot ? snapshot->counters[COUNT_BOUNDED_SWEEPS] : 0));
 
 	PG_RETURN_DATUM(HeapTupleGetDatum(heap_form_tuple(tupdesc, row.values, row.nulls)));
 }
@@ -393,8 +384,7 @@ clocksweep_batch_reset(PG_FUNCTION_ARGS)
 				 errmsg("clocksweep_batch has no counters to reset: %s",
 						csb_inactive_reason())));
 
-	if (csb_shared != NULL)
-		csb_reset_counters();
+	csb_reset_counters();
 	csb_reset_tally();
 	PG_RETURN_VOID();
 }

@@ -20,8 +20,9 @@
  */
 #include "postgres.h"
 
-#include "advisor.h"
-#include "clocksweep_batch.h"
+#include "advisor/advisor.h"
+#include "buffer.h"
+#include "clock.h"
 #include "common/hashfn.h"
 
 /* The most descriptors to read for one hand, or on patrol, in a poll */
@@ -72,23 +73,16 @@ static inline uint32
 look_at(int buf_id)
 {
 	BufferDesc *buf = GetBufferDescriptor(buf_id);
-	uint32		state = pg_atomic_read_u32(&buf->state);
-	uint32		tag[5];
+	BufferState state = buffer_state(buf);
 	uint64		hash;
 
-	StaticAssertStmt(sizeof(tag) == sizeof(BufferTag) &&
-					 offsetof(BufferTag, blockNum) == 4 * sizeof(uint32),
-					 "unexpected layout of buffer tags");
-	if (!(state & BM_TAG_VALID))
+	if (!state_has_page(state))
 		return 0;
 
-	memcpy(tag, &buf->tag, sizeof(tag));
-	hash = tag[0] * UINT64CONST(0x6A09E667F3BCC909) + tag[1] * UINT64CONST(0xBB67AE8584CAA73B) +
-		tag[2] * UINT64CONST(0x510E527FADE682D1) + tag[3] * UINT64CONST(0xA54FF53A5F1D36F1) +
-		tag[4] * UINT64CONST(0x9E3779B97F4A7C15);
+	hash = hash_page(buffer_tag(buf));
 	return murmurhash32((uint32) (hash ^ hash >> 32)) << SEEN_HASH_SHIFT |
 		(hash >> 32 < sample_limit ? SEEN_SAMPLED : 0) |
-		SEEN_VALID | BUF_STATE_GET_USAGECOUNT(state);
+		SEEN_VALID | state_usage(state);
 }
 
 /*

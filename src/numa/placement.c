@@ -18,9 +18,11 @@
 #include <numaif.h>
 #endif
 
-#include "clocksweep_batch.h"
+#include "buffer.h"
 #include "miscadmin.h"
-#include "storage/buf_internals.h"
+#include "numa/placement.h"
+#include "numa/topology.h"
+#include "settings.h"
 #include "storage/fd.h"
 
 /* The running kernel may be newer than the headers. */
@@ -79,14 +81,15 @@ static PoolPages
 find_pool(void)
 {
 	PoolPages	pool;
-	Size		page_size = page_size_at(BufferBlocks);
+	char	   *start;
+	char	   *blocks;
+	char	   *end;
 
-	Assert((char *) BufferDescriptors < BufferBlocks);
-
-	pool.start = (char *) TYPEALIGN_DOWN(page_size, BufferDescriptors);
-	pool.page_size = page_size;
-	pool.descriptors_size = TYPEALIGN(page_size, BufferBlocks - pool.start);
-	pool.size = TYPEALIGN(page_size, BufferBlocks + NBuffers * (Size) BLCKSZ - pool.start);
+	buffer_pool_extent(&start, &blocks, &end);
+	pool.page_size = page_size_at(blocks);
+	pool.start = (char *) TYPEALIGN_DOWN(pool.page_size, start);
+	pool.descriptors_size = TYPEALIGN(pool.page_size, blocks - pool.start);
+	pool.size = TYPEALIGN(pool.page_size, end - pool.start);
 
 	return pool;
 }
@@ -172,7 +175,7 @@ interleave(const PoolPages *pool)
 	if (numa_bitmask_weight(nodes) == 0)
 		return "no node has both CPUs and memory that the server may use";
 
-	/* In this order, so that one policy replaces those of the stripes */
+	/* Move first, so that the pool's one policy replaces those of the stripes. */
 	move_error = move_descriptors(pool, nodes);
 	if (mbind(pool->start, pool->size, MPOL_INTERLEAVE, nodes->maskp, nodes->size + 1, 0) < 0)
 		return psprintf("mbind() failed: %m");
@@ -233,7 +236,7 @@ csb_place_pool(void)
 		return;
 	pool = find_pool();
 
-	/* First, because a policy affects only memory that is allocated later */
+	/* This comes first, as a policy affects only memory that is allocated later. */
 	if (csb_numa_interleave)
 	{
 		const char *problem = interleave(&pool);

@@ -1,6 +1,6 @@
 /*-------------------------------------------------------------------------
  *
- * advisor.c
+ * worker.c
  *	  The background worker that watches evictions, and its shared tally.
  *
  * Backends do nothing for it, and it needs no hook.  What it remembers of the
@@ -13,8 +13,8 @@
  */
 #include "postgres.h"
 
-#include "advisor.h"
-#include "clocksweep_batch.h"
+#include "advisor/advisor.h"
+#include "clock.h"
 #include "postmaster/bgworker.h"
 #include "postmaster/interrupt.h"
 #include "storage/ipc.h"

@@ -1,0 +1,108 @@
+/*-------------------------------------------------------------------------
+ *
+ * clock.c
+ *	  The server's hand and ours: switching between them, and reading them.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "buffer.h"
+#include "clock.h"
+#include "storage/shmem.h"
+
+ClockShared *csb_clock = NULL;
+
+/*
+ * The only way to read the server's hand is StrategySyncStart(), and on a
+ * patched server that calls csb_report_hand() to amend its answer.  The hook
+ * has no argument that says who is asking, so csb_servers_hand() asks for the
+ * count of passes to be stored in this variable, and csb_report_hand() knows
+ * such a call by the variable's address.
+ */
+static uint32 servers_passes;
+
+void
+csb_request_clock(void)
+{
+	RequestAddinShmemSpace(sizeof(ClockShared));
+}
+
+void
+csb_create_clock(void)
+{
+	bool		found;
+
+	/* The result is aligned to a cache line. */
+	csb_clock = ShmemInitStruct(CLOCK_SHMEM_NAME, sizeof(ClockShared), &found);
+	Assert(!found);
+
+	csb_clock->enabled = false;
+	pg_atomic_init_u32(&csb_clock->switches, 0);
+	pg_atomic_init_u64(&csb_clock->hand, 0);
+}
+
+/*
+ * Switch between the sweeps.
+ *
+ * Backends notice a reload only between statements, but must not go on with
+ * different hands meanwhile.  So only the postmaster's setting counts, or that
+ * of a single-user backend.  As the only writer, it needs no lock.
+ */
+void
+csb_switch_hands(bool use_ours)
+{
+	if (IsUnderPostmaster || csb_clock == NULL || csb_clock->enabled == use_ours)
+		return;
+
+	pg_atomic_write_u32(&csb_clock->switches,
+						pg_atomic_read_u32(&csb_clock->switches) + 1);
+	csb_clock->enabled = use_ours;
+}
+
+/*
+ * Return the number of ticks that our hand has given out.
+ */
+uint64
+csb_our_hand(void)
+{
+	return csb_clock ? pg_atomic_read_u64(&csb_clock->hand) : 0;
+}
+
+/*
+ * Return the same for the server's hand, whose count wraps after 2^32 passes.
+ */
+uint64
+csb_servers_hand(void)
+{
+	/* Asking for allocations too would take them from the background writer. */
+	int			position = StrategySyncStart(&servers_passes, NULL);
+
+	return (uint64) servers_passes * NBuffers + position;
+}
+
+/*
+ * Tell the background writer where the hand is.  The arguments describe the
+ * server's hand, and complete_passes can be NULL.
+ *
+ * The writer must never see a step back when we switch between the hands.  So
+ * we add up the passes of both, and one more for each switch, which outweighs
+ * any difference in position.  The server expects the count to wrap around.
+ */
+int
+csb_report_hand(int buf_id, uint32 *complete_passes)
+{
+	uint32		switches;
+	uint64		hand;
+
+	if (csb_clock == NULL || complete_passes == &servers_passes)
+		return buf_id;
+
+	switches = pg_atomic_read_u32(&csb_clock->switches);
+	hand = csb_our_hand();
+	if (complete_passes)
+		*complete_passes += (uint32) (hand / NBuffers) + switches;
+
+	/* "enabled" could have changed since we read the count, so do not use it. */
+	return switches % 2 == 1 ? (int) (hand % NBuffers) : buf_id;
+}

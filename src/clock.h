@@ -1,0 +1,44 @@
+/*-------------------------------------------------------------------------
+ *
+ * clock.h
+ *	  Where the server's hand and ours are, and which of them is in use.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef CSB_CLOCK_H
+#define CSB_CLOCK_H
+
+#include "port/atomics.h"
+
+#define CLOCK_SHMEM_NAME "clocksweep_batch clock"
+
+/* Starts a struct member on a cache line of its own */
+#define NEW_CACHE_LINE pg_attribute_aligned(PG_CACHE_LINE_SIZE)
+
+typedef struct ClockShared
+{
+	/*
+	 * Only the postmaster writes these two.  The server reads "enabled" at
+	 * every allocation, so it must not share a cache line with the hand.
+	 */
+	volatile bool enabled;
+	pg_atomic_uint32 switches;	/* changes of "enabled"; odd when it is on */
+
+	/*
+	 * The ticks that have been claimed, changed only by atomic adds.  At 10^9
+	 * a second, the count would wrap after 584 years.
+	 */
+	NEW_CACHE_LINE pg_atomic_uint64 hand;
+} ClockShared;
+
+/* NULL unless our sweep is registered */
+extern ClockShared *csb_clock;
+
+extern void csb_request_clock(void);
+extern void csb_create_clock(void);
+extern void csb_switch_hands(bool use_ours);
+extern uint64 csb_our_hand(void);
+extern uint64 csb_servers_hand(void);
+extern int	csb_report_hand(int buf_id, uint32 *complete_passes);
+
+#endif							/* CSB_CLOCK_H */

@@ -1,0 +1,115 @@
+/*-------------------------------------------------------------------------
+ *
+ * search.c
+ *	  The search for a victim.
+ *
+ * This is the server's clock sweep, with two differences.  Its ticks come from a
+ * range that the process has claimed (see ranges.c), and it is bounded.
+ *
+ * The server takes only a buffer whose usage count is zero, so where all are hot,
+ * one search ages the whole pool up to five times.  We do the same only for half
+ * of max_sweep_ticks.  Then we survey the pool for a cold buffer (see survey.c),
+ * and should even that fail, take the next unpinned buffer under the hand.
+ *
+ * This runs in any process that reads a page, with or without a transaction, and
+ * even during exit.  It allocates no memory, and nothing can throw an error during
+ * a search.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "policy.h"
+#include "settings.h"
+#include "sweep/ranges.h"
+#include "sweep/statistics.h"
+#include "sweep/survey.h"
+
+/*
+ * Apply one tick to a buffer, and return what that did.  If "desperate" is
+ * true, take the buffer whatever its usage count, unless it is pinned.
+ */
+static inline TickAction
+tick_buffer(BufferDesc *buf, bool desperate)
+{
+	/* If the state changes before our swap, judge the buffer again. */
+	for (;;)
+	{
+		BufferState state = buffer_state(buf);
+		TickAction	action;
+
+		if (unlikely(state_is_locked(state)))
+			state = buffer_wait_unlocked(buf);
+
+		action = tick_action(state_is_pinned(state), state_usage(state));
+		if (action == TICK_SKIP)
+			return TICK_SKIP;
+
+		if (action == TICK_TAKE || unlikely(desperate))
+		{
+			if (buffer_try_take(buf, state))
+				return TICK_TAKE;
+		}
+		else if (buffer_try_set_usage(buf, state, age_like_server(state_usage(state))))
+			return TICK_AGE;
+	}
+}
+
+/*
+ * Find a victim, and return it as the hook's contract demands; see
+ * buffer_try_take().  Returns NULL if every buffer is pinned.
+ */
+BufferDesc *
+csb_find_victim(void)
+{
+	/* How many more buffers we may age before we look elsewhere */
+	int64		patience = csb_max_sweep_ticks > 0 ? csb_max_sweep_ticks / 2 : PG_INT64_MAX;
+	int			pinned_in_a_row = 0;
+	uint64		ticks = 0;
+	BufferDesc *buf;
+
+	resume_range();
+
+	for (;;)
+	{
+		int			buf_id = next_tick();
+		TickAction	action;
+
+		buf = GetBufferDescriptor(buf_id);
+		action = tick_buffer(buf, patience == 0);
+		ticks++;
+
+		if (action == TICK_TAKE)
+			break;
+
+		if (action == TICK_AGE)
+		{
+			pinned_in_a_row = 0;
+			if (unlikely(--patience == 0))
+			{
+				/* Keep one look in hand, in case the survey fails. */
+				buf = csb_survey_pool((csb_max_sweep_ticks - 1) / 2);
+				if (buf != NULL)
+					break;
+			}
+		}
+		else if (unlikely(++pinned_in_a_row == NBuffers))
+		{
+			/*
+			 * A pass's worth of pinned ticks does not prove that all buffers
+			 * are pinned: an old range can overlap a new one, and others walk
+			 * the ticks in between.  Look at each buffer before giving up.
+			 */
+			slot_count(MySweep.slot, COUNT_ALL_PINNED_SCANS, 1);
+			buf = csb_take_any_buffer(buf_id + 1);
+			break;
+		}
+	}
+
+	suspend_range();
+	count_search(MySweep.slot, ticks);
+	if (unlikely(patience == 0))
+		slot_count(MySweep.slot, COUNT_BOUNDED_SWEEPS, 1);
+
+	return buf;
+}

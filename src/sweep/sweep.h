@@ -1,0 +1,83 @@
+/*-------------------------------------------------------------------------
+ *
+ * sweep.h
+ *	  What the rest of the library may know of the batched sweep.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef CSB_SWEEP_H
+#define CSB_SWEEP_H
+
+#include "buffer.h"
+#include "datatype/timestamp.h"
+#include "lib/stringinfo.h"
+
+/* All but the last are columns of two views, in this order. */
+typedef enum SweepCounter
+{
+	COUNT_ALLOCATIONS,
+	COUNT_TICKS,
+	COUNT_CLAIMS,
+	COUNT_ADOPTIONS,
+	COUNT_LONG_SWEEPS,
+	COUNT_ALL_PINNED_SCANS,
+	COUNT_BOUNDED_SWEEPS,
+} SweepCounter;
+
+#define NUM_COUNTERS (COUNT_BOUNDED_SWEEPS + 1)
+
+/* A private copy of one process's slot */
+typedef struct SlotSnapshot
+{
+	/* The ticks that wait in the slot, whether or not it has an owner */
+	int			held;
+	int			abandoned;
+	uint64		first_waiting;	/* valid if there are any */
+
+	/* The owner, or 0, in which case the remaining fields are not valid */
+	int			pid;
+	BackendType backend_type;
+	int			limit;
+	int			last_claim_size;	/* 0 if it has not claimed yet */
+	uint64		last_claim_start;
+	uint64		counters[NUM_COUNTERS]; /* since it came, or the last reset */
+} SlotSnapshot;
+
+/* A private copy of the whole sweep's state */
+typedef struct SweepSnapshot
+{
+	uint64		hand;
+	uint64		counters[NUM_COUNTERS]; /* of all processes, since the reset */
+	uint64		longest_search;
+	TimestampTz stats_reset;
+	int			num_slots;
+	SlotSnapshot slots[FLEXIBLE_ARRAY_MEMBER];
+} SweepSnapshot;
+
+/* activity.c */
+extern void csb_set_refusal(const char *reason);
+extern bool csb_sweep_registered(void);
+extern const char *csb_inactive_reason(void);
+
+/* ranges.c */
+extern void csb_abandon_batch(void);
+extern void csb_set_batch_size(int batch_size);
+
+/* search.c */
+extern BufferDesc *csb_find_victim(void);
+
+/* sizing.c */
+extern int	csb_automatic_limit(int cpus, int numa_nodes, int buffers,
+								int max_backends);
+extern int	csb_limit(int batch_size, StringInfo reason);
+
+/* slots.c */
+extern void csb_request_slots(void);
+extern void csb_create_slots(void);
+
+/* statistics.c */
+extern uint32 csb_take_allocations(uint32 most);
+extern SweepSnapshot *csb_take_snapshot(void);
+extern void csb_reset_counters(void);
+
+#endif							/* CSB_SWEEP_H */
