@@ -74,6 +74,64 @@ SKIP:
 	restart_under($node, [], qw(t/lib/deny mbind KILL));
 	is(status($node, 'active'), 't', 'mbind is not called without numa_interleave');
 }
+
+# Bindings as the kernel reports them, with flags in the mode.  The server is
+# held to one CPU, and the masks are of that CPU's node and the next.
+SKIP:
+{
+	skip $problem, 8 if $problem;
+	need_module('fake_policy');
+
+	my ($cpu) = slurp_file('/proc/self/status') =~ /^Cpus_allowed_list:\s*(\d+)/m;
+	my ($home) = map { /(\d+)$/ } glob "/sys/devices/system/cpu/cpu$cpu/node*";
+	my ($here, $other, $both) = map { $_ << $home } 1, 2, 3;
+	my ($bind, $balancing, $relative, $static) = (2, 1 << 13, 1 << 14, 1 << 15);
+
+	for my $case (
+		[ $bind, $other, $both, 0, 'a plain binding elsewhere' ],
+		[ $bind | $balancing, $other, $both, 0, 'a balancing one elsewhere' ],
+		[ $bind | $balancing, $here, $both, 1, 'a balancing one here' ],
+		[ $bind | $static, $other, $both, 0, 'a static one elsewhere' ],
+		[ $bind | $static, $both, $other, 0, 'a static one that the cpuset narrows' ],
+		[ $bind | $relative, 1 << 1, $both, 0, 'a relative one elsewhere' ],
+		[ $bind | $relative, 1 << 2, $both, 1, 'a relative one that wraps around' ],
+		[ 1 | $static, $other, $both, 1, 'a mere preference for elsewhere' ])
+	{
+		my ($mode, $bound, $allowed, $usable, $name) = @$case;
+
+		like(
+			restart_under(
+				$node,
+				[qw(clocksweep_batch.numa_interleave=on shared_buffers=20011)],
+				'taskset', '--cpu-list', $cpu, 'env',
+				'LD_PRELOAD=' . pg_config('--pkglibdir') . '/fake_policy.so',
+				"FAKE_POLICY=$mode $bound $allowed"),
+			$usable
+			? qr/interleaved the buffer pool over 1 NUMA node/
+			: qr/could not interleave .*: no node has both CPUs and memory/,
+			"$name " . ($usable ? 'leaves' : 'bars') . ' our node');
+	}
+}
+
+# The manual's check must survive under the manual's filter.  These are the
+# calls on memory in systemd's group @resources.
+SKIP:
+{
+	skip $problem, 1 if $problem;
+	skip 'needs a PostgreSQL 18 or later that was built with libnuma', 1
+	  unless pg_config('--configure') =~ /--with-libnuma/;
+	need_module('pg_buffercache');
+
+	my $manual = slurp_file('docs/numa.md');
+	my %allowed = map { $_ => 1 } map { split ' ' } $manual =~ /^SystemCallFilter=(.*)/m;
+	my ($check) = $manual =~ /^```sql\n([^`]*pg_buffercache_numa[^`]*)/m;
+
+	restart_under($node, [ @both, 'shared_buffers=20011' ],
+		map { ('t/lib/deny', $_, 'KILL') }
+		grep { !$allowed{$_} } qw(mbind migrate_pages move_pages set_mempolicy));
+	like(($node->psql('postgres', $check))[1],
+		qr/^\d+\|\d+$/m, "the manual's filter for systemd allows its check");
+}
 $node->stop;
 
 my $stock = numa_node('stock', stock => 1, conf => join "\n", @both);

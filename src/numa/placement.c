@@ -29,6 +29,12 @@
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
 #endif
+#ifndef MPOL_F_RELATIVE_NODES
+#define MPOL_F_RELATIVE_NODES (1 << 14)
+#endif
+
+/* The kernel reports a policy's mode together with flags, in the high bits. */
+#define POLICY_MODE(policy) ((policy) & 0xFF)
 
 /* The descriptors are cut into at most this many stripes for each node. */
 #define STRIPES_PER_NODE 64
@@ -97,28 +103,58 @@ find_pool(void)
 #ifdef CSB_USE_LIBNUMA
 
 /*
+ * Does a binding include the given node, which is one of the allowed ones?
+ *
+ * Under MPOL_F_RELATIVE_NODES the kernel reports positions, not nodes.  They
+ * count through the allowed nodes, and wrap around after the last.
+ */
+static bool
+binding_includes(int policy, const struct bitmask *bound,
+				 const struct bitmask *allowed, unsigned int node)
+{
+	unsigned int position = 0;
+
+	if (!(policy & MPOL_F_RELATIVE_NODES))
+		return numa_bitmask_isbitset(bound, node);
+
+	for (unsigned int earlier = 0; earlier < node; earlier++)
+		position += numa_bitmask_isbitset(allowed, earlier);
+	for (; position < bound->size; position += numa_bitmask_weight(allowed))
+	{
+		if (numa_bitmask_isbitset(bound, position))
+			return true;
+	}
+	return false;
+}
+
+/*
  * Drop the nodes that lack memory, or that a cpuset or numactl --membind bars.
  * Returns false, with errno set, if the kernel does not tell.
+ *
+ * A binding with flags is reported as the user gave it, so it can name nodes
+ * that are not allowed.  Hence a node must pass both tests.
  *
  * numa_get_membind() would do, but finds no nodes where /proc is hidden.
  */
 static bool
 keep_usable_nodes(struct bitmask *nodes)
 {
-	struct bitmask *usable = numa_allocate_nodemask();
+	struct bitmask *bound = numa_allocate_nodemask();
+	struct bitmask *allowed = numa_allocate_nodemask();
 	int			policy;
 	bool		known;
 
-	known = get_mempolicy(&policy, usable->maskp, usable->size + 1, NULL, 0) == 0 &&
-		(policy == MPOL_BIND ||
-		 get_mempolicy(NULL, usable->maskp, usable->size + 1, NULL, MPOL_F_MEMS_ALLOWED) == 0);
+	known = get_mempolicy(&policy, bound->maskp, bound->size + 1, NULL, 0) == 0 &&
+		get_mempolicy(NULL, allowed->maskp, allowed->size + 1, NULL, MPOL_F_MEMS_ALLOWED) == 0;
 
 	for (unsigned int node = 0; known && node < nodes->size; node++)
 	{
-		if (!numa_bitmask_isbitset(usable, node))
+		if (!numa_bitmask_isbitset(allowed, node) ||
+			(POLICY_MODE(policy) == MPOL_BIND && !binding_includes(policy, bound, allowed, node)))
 			numa_bitmask_clearbit(nodes, node);
 	}
-	numa_free_nodemask(usable);
+	numa_free_nodemask(bound);
+	numa_free_nodemask(allowed);
 
 	return known;
 }
@@ -175,7 +211,10 @@ interleave(const PoolPages *pool)
 	if (numa_bitmask_weight(nodes) == 0)
 		return "no node has both CPUs and memory that the server may use";
 
-	/* Move first, so that the pool's one policy replaces those of the stripes. */
+	/*
+	 * Move first, so that the pool's one policy replaces those of the
+	 * stripes.
+	 */
 	move_error = move_descriptors(pool, nodes);
 	if (mbind(pool->start, pool->size, MPOL_INTERLEAVE, nodes->maskp, nodes->size + 1, 0) < 0)
 		return psprintf("mbind() failed: %m");
@@ -236,7 +275,10 @@ csb_place_pool(void)
 		return;
 	pool = find_pool();
 
-	/* This comes first, as a policy affects only memory that is allocated later. */
+	/*
+	 * This comes first, as a policy affects only memory that is allocated
+	 * later.
+	 */
 	if (csb_numa_interleave)
 	{
 		const char *problem = interleave(&pool);

@@ -58,6 +58,9 @@ is(policies($node), 'interleave:1', 'and keeps the pool there');
 restart_under($node, [$interleave], qw(numactl --membind), '1,2');
 spread_is($node, 'blocks', [1], '--membind is obeyed');
 
+restart_under($node, [$interleave], qw(numactl --balancing --membind), '1,2');
+spread_is($node, 'blocks', [1], 'also with --balancing');
+
 restart_under($node, [$interleave], @DOCKER);
 is(sizing($node), '8|2|64|automatic: 8 CPUs on 2 NUMA nodes',
 	'nodes are counted where the NUMA calls are denied');

@@ -1,0 +1,5 @@
+MODULES = fake_policy
+
+PG_CONFIG ?= pg_config
+PGXS := $(shell "$(PG_CONFIG)" --pgxs)
+include $(PGXS)
