@@ -76,16 +76,22 @@ ticks_add_up($node, 'after that error');
 $node->stop;
 
 $node = start_node('faulty', preload => 'faulty_sweep');
-for my $fault ('pinned', 'unlocked')
+my %refusals =
+  server_major() < 19
+  ? (untaken => 'unlocked', pinned => 'pinned', wanted => 'pinned')
+  : (untaken => 'unpinned', pinned => 'already pinned', wanted => undef);
+for my $fault (sort keys %refusals)
 {
+	my $refusal = $refusals{$fault};
+
 	($result, $out, $err) = $node->psql(
 		'postgres', qq{
 SELECT probe_sweep(1);
 SELECT set_config('faulty_sweep.returns', '$fault', true), probe_sweep(1)});
 	like(
 		$err,
-		qr/ERROR:  buffer sweep "faulty_sweep" returned $fault buffer \d+/,
-		"the server refuses a victim that is $fault");
+		$refusal ? qr/ERROR:  buffer sweep "faulty_sweep" returned $refusal buffer \d+/ : qr/\A\z/,
+		'the server ' . ($refusal ? 'refuses' : 'accepts') . " a victim that is $fault");
 }
 is($node->safe_psql('postgres', 'SELECT probe_set_usage(0), true'),
 	'|t', 'and leaves no header locked');

@@ -11,11 +11,10 @@
 
 #include "access/htup_details.h"
 #include "access/relation.h"
-#include "common/pg_prng.h"
 #include "executor/instrument.h"
 #include "funcapi.h"
 #include "miscadmin.h"
-#include "storage/buf_internals.h"
+#include "pool.h"
 #include "utils/timestamp.h"
 
 PG_MODULE_MAGIC;
@@ -23,46 +22,22 @@ PG_MODULE_MAGIC;
 /* Enough to make the cost of reading the clock negligible */
 #define SEARCHES_PER_CLOCK_READ 256
 
-/*
- * Find a victim and, instead of evicting it, give it a usage count.  It will
- * be chosen again at the sweep's visit number usage + 1.  Returns its index.
- */
-static inline int
-search(uint32 usage)
-{
-	uint32		state;
-	bool		from_ring;
-	BufferDesc *buf = StrategyGetBuffer(NULL, &state, &from_ring);
-
-	UnlockBufHdr(buf, (state & ~BUF_USAGECOUNT_MASK) + usage * BUF_USAGECOUNT_ONE);
-	return buf->buf_id;
-}
-
 /* Returns the number of searches made, which is no less than "least". */
 static int64
-search_until(TimestampTz end, int least, uint32 usage)
+search_until(TimestampTz end, int least, int usage)
 {
 	int64		count = 0;
 
 	do
 	{
-		for (int i = 0; i < SEARCHES_PER_CLOCK_READ; i++)
-			search(usage);
+		choose_victim(usage);
+		for (int i = 1; i < SEARCHES_PER_CLOCK_READ; i++)
+			choose_another_victim(usage);
 		count += SEARCHES_PER_CLOCK_READ;
 		CHECK_FOR_INTERRUPTS();
 	} while (GetCurrentTimestamp() < end || count < least);
 
 	return count;
-}
-
-/* Ticks given out so far, by what the background writer is told. */
-static int64
-hand(void)
-{
-	uint32		passes;
-	int64		position = StrategySyncStart(&passes, NULL);
-
-	return position + (int64) passes * NBuffers;
 }
 
 static Datum
@@ -76,25 +51,16 @@ make_row(FunctionCallInfo fcinfo, const Datum *values)
 											 palloc0_array(bool, tupdesc->natts)));
 }
 
-/* Use up the freelist, and set all usage counts and the empty buffers' BM_DIRTY. */
+/* Use up the freelist, set all usage counts, and say how the empty buffers look. */
 static void
-set_all(uint32 usage, uint32 dirty)
+set_all(int usage, bool dirty)
 {
-	while (have_free_buffer())
-		search(0);
-
+	set_all_usage(usage, usage, 0);
 	for (int id = 0; id < NBuffers; id++)
-	{
-		BufferDesc *buf = GetBufferDescriptor(id);
-		uint32		state = LockBufHdr(buf) & ~BUF_USAGECOUNT_MASK;
-
-		if (!(state & BM_TAG_VALID))
-			state = (state & ~BM_DIRTY) | dirty;
-		UnlockBufHdr(buf, state | usage * BUF_USAGECOUNT_ONE);
-	}
+		set_dirty_if_empty(GetBufferDescriptor(id), dirty);
 }
 
-static uint32
+static int
 checked_usage(int usage)
 {
 	if (usage < 0 || usage > BM_MAX_USAGE_COUNT)
@@ -110,21 +76,8 @@ PG_FUNCTION_INFO_V1(bench_set_usage);
 Datum
 bench_set_usage(PG_FUNCTION_ARGS)
 {
-	uint32		lowest = checked_usage(PG_GETARG_INT32(0));
-	uint32		highest = checked_usage(PG_GETARG_INT32(1));
-	pg_prng_state prng;
-
-	pg_prng_seed(&prng, PG_GETARG_INT32(2));
-	while (have_free_buffer())
-		search(0);
-
-	for (int id = 0; id < NBuffers; id++)
-	{
-		BufferDesc *buf = GetBufferDescriptor(id);
-		uint32		bits = pg_prng_uint64_range(&prng, lowest, highest) * BUF_USAGECOUNT_ONE;
-
-		UnlockBufHdr(buf, (LockBufHdr(buf) & ~BUF_USAGECOUNT_MASK) | bits);
-	}
+	set_all_usage(checked_usage(PG_GETARG_INT32(0)), checked_usage(PG_GETARG_INT32(1)),
+				  PG_GETARG_INT32(2));
 	PG_RETURN_VOID();
 }
 
@@ -137,7 +90,7 @@ PG_FUNCTION_INFO_V1(bench_search);
 Datum
 bench_search(PG_FUNCTION_ARGS)
 {
-	uint32		usage = checked_usage(PG_GETARG_INT32(0));
+	int			usage = checked_usage(PG_GETARG_INT32(0));
 	TimestampTz start = PG_GETARG_TIMESTAMPTZ(1);
 	TimestampTz end = start + (int64) (PG_GETARG_FLOAT8(2) * USECS_PER_SEC);
 	int64		untimed = search_until(start, PG_GETARG_INT32(3), usage);
@@ -163,12 +116,12 @@ bench_worst_search(PG_FUNCTION_ARGS)
 	instr_time	start;
 	instr_time	duration;
 
-	set_all(BM_MAX_USAGE_COUNT, BM_DIRTY);
+	set_all(BM_MAX_USAGE_COUNT, true);
 	INSTR_TIME_SET_CURRENT(start);
-	search(0);
+	choose_victim(0);
 	INSTR_TIME_SET_CURRENT(duration);
 	INSTR_TIME_SUBTRACT(duration, start);
-	set_all(0, 0);
+	set_all(0, false);
 
 	PG_RETURN_FLOAT8(INSTR_TIME_GET_MILLISEC(duration));
 }
@@ -178,10 +131,10 @@ PG_FUNCTION_INFO_V1(bench_hot_spell);
 Datum
 bench_hot_spell(PG_FUNCTION_ARGS)
 {
-	set_all(0, 0);
-	while (search(0) != NBuffers - 1)
+	set_all(0, false);
+	while (choose_victim(0) != NBuffers)
 		CHECK_FOR_INTERRUPTS();
-	set_all(BM_MAX_USAGE_COUNT, 0);
+	set_all(BM_MAX_USAGE_COUNT, false);
 	PG_RETURN_VOID();
 }
 
@@ -189,7 +142,7 @@ PG_FUNCTION_INFO_V1(bench_hand);
 Datum
 bench_hand(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_INT64(hand());
+	PG_RETURN_INT64(reported_hand());
 }
 
 /*
@@ -241,9 +194,9 @@ bench_replay(PG_FUNCTION_ARGS)
 
 	for (int i = 0; i < count; i++)
 	{
-		int64		start = hand();
+		int64		start = reported_hand();
 		Buffer		buffer = ReadBufferExtended(rel, MAIN_FORKNUM, pages[i], mode, NULL);
-		int64		ticks = hand() - start;
+		int64		ticks = reported_hand() - start;
 
 		longest = Max(longest, ticks);
 		if (mode == RBM_NORMAL)

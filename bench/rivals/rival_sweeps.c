@@ -16,17 +16,18 @@
  * own hand and counter, and sessions get a home in turn.  Nothing
  * balances the partitions; a process leaves home only if all there is pinned.
  *
- * All treat a buffer as the server does, under its header lock.  The hands
- * are 64 bits wide, which spares them the originals' wraparound protocol.
+ * All treat a buffer as the server does: under its header lock up to 18, and
+ * by compare-and-swap from 19 on.  The hands are 64 bits wide, which spares
+ * them the originals' wraparound protocol.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "buffer.h"
 #include "fmgr.h"
 #include "miscadmin.h"
-#include "storage/buf_internals.h"
 #include "storage/ipc.h"
 #include "storage/proc.h"
 #include "utils/guc.h"
@@ -75,25 +76,53 @@ static int	home;
 static bool settled;
 
 /*
- * The server's step.  Returns true, with the header locked, for a victim.
- * *tries counts pinned buffers down, and goes back to "all" upon progress.
+ * The server's step.  Returns true for a victim, which is held as the hook
+ * demands.  *tries counts pinned buffers down, and goes back to "all" upon
+ * progress.
  */
 static inline bool
 visit(BufferDesc *buf, int *tries, int all)
 {
-	uint32		state = LockBufHdr(buf);
+#if PG_VERSION_NUM >= 190000
+	for (;;)
+	{
+		BufferState state = buffer_state(buf);
 
-	if (BUF_STATE_GET_REFCOUNT(state) != 0)
+		if (state_is_pinned(state))
+		{
+			(*tries)--;
+			return false;
+		}
+
+		if (unlikely(state_is_locked(state)))
+			buffer_wait_unlocked(buf);
+		else if (state_usage(state) == 0)
+		{
+			if (buffer_try_take(buf, state))
+				return true;
+		}
+		else if (buffer_try_set_usage(buf, state, state_usage(state) - 1))
+		{
+			*tries = all;
+			return false;
+		}
+	}
+#else
+	BufferState state = buffer_lock(buf);
+	int			usage = state_usage(state);
+
+	if (state_is_pinned(state))
 		(*tries)--;
-	else if (BUF_STATE_GET_USAGECOUNT(state) == 0)
+	else if (usage == 0)
 		return true;
 	else
 	{
-		state -= BUF_USAGECOUNT_ONE;
+		usage--;
 		*tries = all;
 	}
-	UnlockBufHdr(buf, state);
+	buffer_unlock_as(buf, state, state_with_usage(state, usage));
 	return false;
+#endif
 }
 
 static BufferDesc *

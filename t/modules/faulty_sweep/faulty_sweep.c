@@ -11,7 +11,7 @@
 #include "postgres.h"
 
 #include "fmgr.h"
-#include "storage/buf_internals.h"
+#include "pool.h"
 #include "utils/guc.h"
 
 PG_MODULE_MAGIC;
@@ -21,14 +21,40 @@ extern PGDLLEXPORT void _PG_init(void);
 static char *returns;
 static bool enabled;
 
+/*
+ * The settings are:
+ *
+ * "untaken": a buffer that we have neither locked nor pinned.
+ * "pinned": an empty buffer that we have taken, but another process has pinned.
+ * "wanted": the same with a buffer that holds a page.  From 19 on that is no
+ * fault, since a victim's pin does not keep others from looking its page up.
+ */
 static BufferDesc *
 find_bad_victim(void)
 {
-	BufferDesc *buf = GetBufferDescriptor(NBuffers - 1);
+	bool		with_page = strcmp(returns, "wanted") == 0;
+	BufferDesc *buf;
+	int			buf_id = NBuffers;
 
 	enabled = false;
-	if (strcmp(returns, "pinned") == 0)
-		pg_atomic_write_u32(&buf->state, LockBufHdr(buf) + BUF_REFCOUNT_ONE);
+	do
+	{
+		if (--buf_id < 0)
+			return NULL;
+		buf = GetBufferDescriptor(buf_id);
+	} while (state_is_pinned(buffer_state(buf)) ||
+			 state_has_page(buffer_state(buf)) != with_page);
+
+	if (strcmp(returns, "untaken") == 0)
+		return buf;
+
+#if PG_VERSION_NUM >= 190000
+	add_pins(buf, 2);
+	TrackNewBufferPin(BufferDescriptorGetBuffer(buf));
+#else
+	add_pins(buf, 1);
+	buffer_lock(buf);
+#endif
 	return buf;
 }
 
@@ -59,7 +85,7 @@ _PG_init(void)
 		elog(WARNING, "faulty_sweep is refused: %s", refusal);
 
 	DefineCustomStringVariable("faulty_sweep.returns",
-							   "Makes the next victim \"pinned\" or \"unlocked\".",
+							   "Makes the next victim \"untaken\", \"pinned\" or \"wanted\".",
 							   NULL, &returns, "", PGC_SUSET, 0,
 							   NULL, assign_returns, NULL);
 }

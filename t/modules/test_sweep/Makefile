@@ -2,11 +2,11 @@ MODULE_big = test_sweep
 OBJS = audit.o probe.o replay.o
 EXTENSION = test_sweep
 DATA = test_sweep--1.0.sql
-PG_CPPFLAGS = -I../../../src
+PG_CPPFLAGS = -I../../../src -I../../include
 
 PG_CONFIG ?= pg_config
 PGXS := $(shell "$(PG_CONFIG)" --pgxs)
 include $(PGXS)
 
-$(OBJS): $(wildcard *.h ../../../src/*.h ../../../src/*/*.h)
+$(OBJS): $(wildcard *.h ../../include/*.h ../../../src/*.h ../../../src/*/*.h)
 replay.o: ../../../src/advisor/estimator.c

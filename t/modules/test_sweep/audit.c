@@ -65,8 +65,8 @@ shmem_startup(void)
 	pg_atomic_write_u64(&sweep_clock->hand, (uint64) first_tick);
 	slot_count(&shared->slots[0], COUNT_TICKS, (uint64) first_tick);
 
-	while (empty_freelist && have_free_buffer())
-		choose_victim();
+	if (empty_freelist)
+		use_up_freelist();
 }
 
 void

@@ -11,7 +11,6 @@
 
 #include "access/relation.h"
 #include "catalog/pg_type.h"
-#include "common/pg_prng.h"
 #include "executor/instrument.h"
 #include "fmgr.h"
 #include "test_sweep.h"
@@ -43,23 +42,6 @@ find_clock(void)
 	return ShmemInitStruct(CLOCK_SHMEM_NAME, sizeof(ClockShared), &found);
 }
 
-Buffer
-choose_victim(void)
-{
-	uint32		state;
-#if PG_VERSION_NUM >= 160000
-	bool		from_ring;
-	BufferDesc *buf = StrategyGetBuffer(NULL, &state, &from_ring);
-#else
-	BufferDesc *buf = StrategyGetBuffer(NULL, &state);
-#endif
-
-	UnlockBufHdr(buf, state);
-	CHECK_FOR_INTERRUPTS();
-
-	return BufferDescriptorGetBuffer(buf);
-}
-
 /* Choose so many victims, and return their numbers in order. */
 PG_FUNCTION_INFO_V1(probe_victims);
 Datum
@@ -69,7 +51,10 @@ probe_victims(PG_FUNCTION_ARGS)
 	Datum	   *victims = palloc(count * sizeof(Datum));
 
 	for (int i = 0; i < count; i++)
-		victims[i] = Int32GetDatum(choose_victim());
+	{
+		victims[i] = Int32GetDatum(choose_victim(KEEP_USAGE));
+		CHECK_FOR_INTERRUPTS();
+	}
 
 	PG_RETURN_ARRAYTYPE_P(construct_array(victims, count, INT4OID, sizeof(int32),
 										  true, TYPALIGN_INT));
@@ -83,7 +68,10 @@ probe_sweep(PG_FUNCTION_ARGS)
 	int64		before = MemoryContextMemAllocated(TopMemoryContext, true);
 
 	for (int64 i = 0; i < PG_GETARG_INT64(0); i++)
-		choose_victim();
+	{
+		choose_victim(KEEP_USAGE);
+		CHECK_FOR_INTERRUPTS();
+	}
 
 	PG_RETURN_INT64(MemoryContextMemAllocated(TopMemoryContext, true) - before);
 }
@@ -97,35 +85,17 @@ Datum
 probe_set_usage(PG_FUNCTION_ARGS)
 {
 	int			arg = PG_GETARG_INT32(0);
-	pg_prng_state prng;
 
-	while (have_free_buffer())
-		choose_victim();
-
-	pg_prng_seed(&prng, arg);
-	for (int i = 0; i < NBuffers; i++)
-	{
-		BufferDesc *buf = GetBufferDescriptor(i);
-		uint32		usage = arg >= 0 ? arg : pg_prng_uint64_range(&prng, 0, BM_MAX_USAGE_COUNT);
-		uint32		state = LockBufHdr(buf) & ~BUF_USAGECOUNT_MASK;
-
-		UnlockBufHdr(buf, state + usage * BUF_USAGECOUNT_ONE);
-	}
+	if (arg >= 0)
+		set_all_usage(arg, arg, 0);
+	else
+		set_all_usage(0, BM_MAX_USAGE_COUNT, arg);
 	PG_RETURN_VOID();
-}
-
-static void
-change_refcount(int buf_id, int change)
-{
-	BufferDesc *buf = GetBufferDescriptor(buf_id);
-
-	UnlockBufHdr(buf, LockBufHdr(buf) + change * BUF_REFCOUNT_ONE);
 }
 
 /*
  * Pin all buffers but those listed, until this session calls
- * probe_unpin_all().  The pins are only reference counts, so that empty
- * buffers can have them too, and they outlast errors and transactions.
+ * probe_unpin_all().  They are pins of the kind that add_pins() makes.
  */
 PG_FUNCTION_INFO_V1(probe_pin_all);
 Datum
@@ -147,7 +117,7 @@ probe_pin_all(PG_FUNCTION_ARGS)
 	MemoryContextSwitchTo(oldcontext);
 
 	for (int i = -1; (i = bms_next_member(pinned, i)) >= 0;)
-		change_refcount(i, 1);
+		add_pins(GetBufferDescriptor(i), 1);
 	PG_RETURN_VOID();
 }
 
@@ -156,19 +126,10 @@ Datum
 probe_unpin_all(PG_FUNCTION_ARGS)
 {
 	for (int i = -1; (i = bms_next_member(pinned, i)) >= 0;)
-		change_refcount(i, -1);
+		add_pins(GetBufferDescriptor(i), -1);
 	bms_free(pinned);
 	pinned = NULL;
 	PG_RETURN_VOID();
-}
-
-static int64
-reported_hand(void)
-{
-	uint32		passes;
-	int			buf_id = StrategySyncStart(&passes, NULL);
-
-	return (int64) passes * NBuffers + buf_id;
 }
 
 /* The hand as the background writer sees it, in ticks. */
@@ -236,13 +197,11 @@ probe_read(PG_FUNCTION_ARGS)
 static void
 unlock_as(BufferDesc *buf, char look)
 {
-	uint32		state = pg_atomic_read_u32(&buf->state) & BUF_FLAG_MASK;
+	BufferState state = buffer_state(buf);
+	bool		pin = look >= 'a';
 
-	if (look >= 'a')
-		state += BUF_REFCOUNT_ONE + (look - 'a') * BUF_USAGECOUNT_ONE;
-	else
-		state += (look - '0') * BUF_USAGECOUNT_ONE;
-	UnlockBufHdr(buf, state);
+	buffer_unlock_as(buf, state,
+					 state_with_usage(state_with_pins(state, pin), look - (pin ? 'a' : '0')));
 }
 
 /*
@@ -261,10 +220,10 @@ swap_headers(PG_FUNCTION_ARGS)
 	for (int i = 0; i < NBuffers; i++)
 	{
 		BufferDesc *buf = GetBufferDescriptor(i);
-		uint32		old = LockBufHdr(buf);
+		BufferState old = buffer_lock(buf);
 
 		unlock_as(buf, picture[i]);
-		picture[i] = (BUF_STATE_GET_REFCOUNT(old) ? 'a' : '0') + BUF_STATE_GET_USAGECOUNT(old);
+		picture[i] = (state_is_pinned(old) ? 'a' : '0') + state_usage(old);
 	}
 	PG_RETURN_TEXT_P(cstring_to_text(picture));
 }
@@ -274,7 +233,7 @@ PG_FUNCTION_INFO_V1(lock_header);
 Datum
 lock_header(PG_FUNCTION_ARGS)
 {
-	LockBufHdr(GetBufferDescriptor(PG_GETARG_INT32(0) - 1));
+	buffer_lock(GetBufferDescriptor(PG_GETARG_INT32(0) - 1));
 	PG_RETURN_VOID();
 }
 
@@ -292,12 +251,6 @@ Datum
 mark_dirty(PG_FUNCTION_ARGS)
 {
 	for (int i = 0; i < PG_GETARG_INT32(1); i++)
-	{
-		BufferDesc *buf = GetBufferDescriptor(PG_GETARG_INT32(0) - 1 + i);
-		uint32		state = LockBufHdr(buf);
-
-		Assert(!(state & BM_TAG_VALID));
-		UnlockBufHdr(buf, PG_GETARG_BOOL(2) ? state | BM_DIRTY : state & ~BM_DIRTY);
-	}
+		set_dirty_if_empty(GetBufferDescriptor(PG_GETARG_INT32(0) - 1 + i), PG_GETARG_BOOL(2));
 	PG_RETURN_VOID();
 }

@@ -3,9 +3,9 @@
 #define TEST_SWEEP_H
 
 #include "compat.h"
+#include "pool.h"
 #include "sweep/slots.h"
 
-extern Buffer choose_victim(void);
 extern ClockShared *find_clock(void);
 extern SweepShared *find_shared(void);
 
