@@ -77,6 +77,9 @@ NUMA_RPATH = $(patsubst -L%,-Xlinker -rpath=%,$(filter -L%,$(NUMA_LIBS)))
 override PG_CPPFLAGS += -I$(srcdir)/src -D_GNU_SOURCE $(NUMA_CPPFLAGS)
 override SHLIB_LINK += $(NUMA_LIBS) $(NUMA_RPATH)
 
+# If a function of the server's has gone or changed, fail now, not at its start.
+override PG_CFLAGS += -Werror=implicit-function-declaration -Werror=incompatible-pointer-types
+
 # PGXS would look for the server's headers under the new prefix.
 ifdef prefix
 override includedir_server := $(shell "$(PG_CONFIG)" --includedir-server)

@@ -52,6 +52,28 @@ sub linkage
 	return output_of('readelf', '--dynamic', '--dyn-syms', '--wide', $library);
 }
 
+# Test that changing any header would recompile each file that includes it.
+# PREFIX is how make spells the directory of the sources.
+sub headers_rebuild_users
+{
+	my ($where, $prefix, @arguments) = @_;
+	my (@stale, $in_folders);
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+
+	for my $header (map { s{^src/}{}r } glob 'src/{,*/}*.h')
+	{
+		my (undef, $plan) =
+		  make(@arguments, '--dry-run', 'install', "--what-if=${prefix}src/$header");
+		my @users = map { s/c$/o/r }
+		  grep { slurp_file($_) =~ /^#include "\Q$header\E"/m } glob 'src/{,*/}*.c';
+
+		$in_folders += @users if $header =~ m{/};
+		push @stale, map { "$_ after $header" } grep { $plan !~ /$compiles\Q$_\E / } @users;
+	}
+	die 'no file includes a header in a folder' unless $in_folders;
+	return is("@stale", '', "a changed header rebuilds its users $where");
+}
+
 make_path($source, "$dir/empty", "$dir/numa/include", "$dir/numa/lib");
 system_or_bail('cp', '-r', 'Makefile', 'patches', 'src',
 	glob('clocksweep_batch*.{sql,control}'), $source);
@@ -106,8 +128,7 @@ unlike(linkage("$dir/again$pkglibdir/clocksweep_batch.so"),
 
 like((make(@vpath, '--dry-run', 'install', $_))[1], $compiles, "but $_ rebuilds")
   for qw(LIBNUMA=yes COPT=-O1);
-like((make(@vpath, '--dry-run', 'install', "--what-if=$source/src/sweep/slots.h"))[1],
-	$compiles, 'as does a changed header');
+headers_rebuild_users('out of tree', "$source/", @vpath);
 
 SKIP:
 {
@@ -144,6 +165,7 @@ my @flags = (
 }
 $output = make_ok('install', $checkout, 'install', "DESTDIR=$dir/flags");
 unlike($output, $compiles, "needs neither them nor the build's environment");
+headers_rebuild_users('in the tree', './', $checkout);
 my $linkage = linkage("$dir/flags$pkglibdir/clocksweep_batch.so");
 like($linkage, qr/NEEDED.*libnuma/, 'libnuma is detected and linked');
 like($linkage, qr/ from_command_line$/m, "with its own header, and the packager's flags");
