@@ -95,13 +95,9 @@ advises($node, 'after a switch', 20_000, ('random() * 50035') x 2, @uniform);
 set_and_reload($node, 'clocksweep_batch.enabled', 'on');
 
 # Let the worker find the server's victims while it catches up with our hand.
-my $pid = worker_pid($node);
-my $scan = "SELECT probe_read('pages', ARRAY(SELECT generate_series(%d, %d)))";
-kill 'STOP', $pid or die "could not stop the worker: $!";
-$node->safe_psql('postgres', sprintf $scan, 60_000, 66_000);
+$node->safe_psql('postgres', $PAUSE . unwatched(6000, '60000 + i'));
 set_and_reload($node, 'clocksweep_batch.enabled', 'off');
-$node->safe_psql('postgres', 'SELECT probe_set_usage(0);' . sprintf $scan, 70_000, 73_000);
-kill 'CONT', $pid;
+$node->safe_psql('postgres', 'SELECT probe_set_usage(0);' . unwatched(3000, '70000 + i') . $RESUME);
 read_pages($node, 4000, '80000 + i');
 cmp_ok($node->safe_psql('postgres', $longest), '<', 1024, 'a switch invents no long search');
 

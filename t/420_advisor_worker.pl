@@ -4,7 +4,6 @@ use strict;
 use warnings FATAL => 'all';
 
 use AdvisorTest;
-use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use SweepTest;
 use Test::More;
@@ -49,10 +48,7 @@ counts_misses($node, 'after that');
 like(ask(), qr/^5\|5 .*NOTICE: .* too low: .* still learning/, 'and admits that it knows little');
 read_pages($node, 6000, '20000 + i');
 
-kill 'STOP', $pid or die "could not stop the worker: $!";
-$node->safe_psql('postgres',
-	"SELECT probe_read('pages', ARRAY(SELECT generate_series(1, 100000)))");
-kill 'CONT', $pid;
+$node->safe_psql('postgres', $PAUSE . unwatched(100_000, 'i') . $RESUME);
 wait_for($node, 'SELECT min(coverage_percent) < 50 FROM clocksweep_batch_advice');
 like(ask(), qr/^5\|0 .*NOTICE: .* unreliable: the advisor missed \d+%/,
 	'a worker that was lapped gives no percentage, and says why');
@@ -94,15 +90,7 @@ for my $mode (qw(smart fast immediate))
 	worker_pid($node);
 }
 
-# The table's empty pages need not be copied.
-my $file = $node->safe_psql('postgres', "SELECT pg_relation_filepath('pages')");
-my $standby = PostgreSQL::Test::Cluster->new('standby');
-truncate $node->data_dir . "/$file", 0 or die "could not truncate: $!";
-$node->backup('backup');
-$standby->init_from_backup($node, 'backup', has_streaming => 1);
-truncate $_->data_dir . "/$file", 8192 * 110_000 or die "could not extend: $!"
-  for $node, $standby;
-$standby->start;
+my $standby = start_standby($node);
 counts_misses($standby, 'on a standby');
 $pid = worker_pid($standby);
 $standby->promote;

@@ -1,72 +1,137 @@
-# Helpers for the tests of the advisor.
+# Clusters with the advisor, and loads that keep in step with its worker.
 package AdvisorTest;
 
 use strict;
 use warnings FATAL => 'all';
 
 use Exporter 'import';
+use PostgreSQL::Test::Cluster;
 use SweepTest;
 
-our @EXPORT = qw(start_advised_node worker_pid advice read_pages);
+our @EXPORT = qw(
+  start_advised_node start_standby worker_pid advice read_pages
+  reading unwatched $POOL $PAUSE $RESUME $SETTLE $IN_STEP
+);
+
+our $POOL = 2000;
+my $PAGES = 110_000;
+
+# These do nothing where there is no worker.
+our $PAUSE = "SELECT pause_worker(worker()) \\gset\n";
+our $RESUME = "SELECT resume_worker(worker()), look() \\gset\n";
+
+# Have the worker see all that the session has done.  It reads the server's
+# statistics at its first look in every 250 ms.
+our $SETTLE = q{
+SELECT pg_stat_force_next_flush() \gset
+SELECT pg_sleep(0.26 * count(worker())), look() \gset
+};
+
+# The functions that loads use.  With probation the hand passes about 20 times
+# for a pool of misses, and the worker needs a look in each pass.
+our $IN_STEP = q{
+CREATE FUNCTION worker() RETURNS int LANGUAGE sql
+RETURN (SELECT pid FROM pg_stat_activity WHERE backend_type = 'clocksweep_batch advisor');
+
+CREATE FUNCTION look() RETURNS void LANGUAGE sql RETURN let_worker_look(worker());
+
+CREATE FUNCTION step() RETURNS int LANGUAGE sql
+RETURN 1 + pg_size_bytes(current_setting('shared_buffers')) / 8192 / 40;
+
+CREATE FUNCTION read_pages(pages int[], relation regclass = 'pages', OUT misses int)
+LANGUAGE plpgsql AS $$
+DECLARE
+	worker int := worker();
+	step int := step();
+BEGIN
+	misses := cardinality(pages);
+	FOR i IN 1 .. cardinality(pages) BY step LOOP
+		misses := misses - probe_read(relation, pages[i:i + step - 1]);
+		PERFORM let_worker_look(worker);
+	END LOOP;
+END $$;
+
+-- Add so many pages to a table that is like "log".
+CREATE UNLOGGED TABLE log (pad text) WITH (fillfactor = 10);
+CREATE FUNCTION add_pages(relation regclass, pages int) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+	worker int := worker();
+	step int := step();
+BEGIN
+	FOR i IN 0 .. pages - 1 BY step LOOP
+		EXECUTE format('INSERT INTO %s SELECT repeat(''x'', 500) FROM generate_series(1, %s)',
+		               relation, least(step, pages - i));
+		PERFORM let_worker_look(worker);
+	END LOOP;
+END $$;
+};
 
 # As start_node(), with the advisor running and a large table "pages".
+#
+#   tables => { NAME => PAGES, ... }   further tables of empty pages
 sub start_advised_node
 {
 	my ($name, %options) = @_;
 	my $node = start_node(
 		$name, %options,
-		conf => q{
-shared_buffers = 2000
+		conf => qq{
+shared_buffers = $POOL
 max_connections = 8
 max_worker_processes = 1
 max_logical_replication_workers = 0
+max_parallel_workers_per_gather = 0
 clocksweep_batch.advisor = on
 restart_after_crash = on
 client_min_messages = warning
+checkpoint_timeout = 1d
+work_mem = 64MB
+jit = off
 } . ($options{conf} // ''));
 
-	sparse_table($node, 110_000);
+	for my $table (sort keys %{ $options{tables} // {} })
+	{
+		sparse_table($node, $options{tables}{$table});
+		$node->safe_psql('postgres', "ALTER TABLE pages RENAME TO $table");
+	}
+	sparse_table($node, $PAGES);
+	$node->safe_psql('postgres', $IN_STEP);
 
-	# However busy the machine, never get far ahead of the worker.
-	$node->safe_psql(
-		'postgres', q{
-CREATE FUNCTION read_pages(pages int[], OUT misses int) LANGUAGE plpgsql AS $$
-DECLARE
-	step int := buffers / 6 FROM clocksweep_batch_clock;
-	seen bigint := max(sampled_misses) FROM clocksweep_batch_advice;
-	unseen int := 0;
-BEGIN
-	misses := 0;
-	FOR i IN 1 .. cardinality(pages) BY step LOOP
-		unseen := unseen + cardinality(pages[i:i + step - 1])
-			- probe_read('pages', pages[i:i + step - 1]);
-		CONTINUE WHEN unseen < step;
-		WHILE max(sampled_misses) = seen FROM clocksweep_batch_advice LOOP
-			PERFORM pg_sleep(0.001);
-		END LOOP;
-		seen := max(sampled_misses) FROM clocksweep_batch_advice;
-		misses := misses + unseen;
-		unseen := 0;
-	END LOOP;
-	misses := misses + unseen;
-END $$});
-
-	# The freelist that start_node() emptied is to be as in real life.
+	# The pool that start_node() has meddled with is to be as in real life.
 	$node->restart;
 	worker_pid($node);
 	return $node;
+}
+
+# A running standby of such a node, which must allow streaming.
+sub start_standby
+{
+	my ($primary) = @_;
+	my $standby = PostgreSQL::Test::Cluster->new('standby');
+	my $file = $primary->safe_psql('postgres', "SELECT pg_relation_filepath('pages')");
+
+	# The table's empty pages need not be copied.
+	truncate $primary->data_dir . "/$file", 0 or die "could not truncate: $!";
+	$primary->backup('backup');
+	$standby->init_from_backup($primary, 'backup', has_streaming => 1);
+	for my $node ($primary, $standby)
+	{
+		truncate $node->data_dir . "/$file", 8192 * $PAGES or die "could not extend: $!";
+	}
+	$standby->start;
+	worker_pid($standby);
+	return $standby;
 }
 
 # Wait until a worker runs, other than one that is given, and return it.
 sub worker_pid
 {
 	my ($node, $old) = @_;
-	my $query = q{
-SELECT pid FROM pg_stat_activity
-WHERE backend_type = 'clocksweep_batch advisor' AND wait_event = 'Extension'};
 
-	wait_for($node, "SELECT count(*) = 1 FROM ($query) w WHERE pid <> " . ($old // 0));
-	return $node->safe_psql('postgres', $query =~ s/ AND wait_event.*//r);
+	wait_for(
+		$node, qq{
+SELECT count(*) = 1 FROM pg_stat_activity
+WHERE pid = worker() AND wait_event_type = 'Extension' AND pid <> @{[ $old // 0 ]}});
+	return $node->safe_psql('postgres', 'SELECT worker()');
 }
 
 # An expression over clocksweep_batch_advice, for each factor in order.
@@ -78,16 +143,37 @@ sub advice
 		"SELECT $expression FROM clocksweep_batch_advice ORDER BY size_factor");
 }
 
-# Read so many pages, chosen by an expression of i.  Returns the misses.
+sub page_array
+{
+	my ($count, $page) = @_;
+
+	return "ARRAY(SELECT floor($page)::int FROM generate_series(0, $count - 1) i)";
+}
+
+# reading(COUNT, PAGE[, TABLE]): SQL that reads so many pages, each chosen by an
+# expression of i, and prints the misses.
+sub reading
+{
+	my ($count, $page, $table) = @_;
+
+	return sprintf "SELECT read_pages(%s, '%s');\n", page_array($count, $page), $table // 'pages';
+}
+
+# SQL that reads such pages without waiting for the worker.
+sub unwatched
+{
+	my ($count, $page) = @_;
+
+	return sprintf "SELECT probe_read('pages', %s) \\gset\n", page_array($count, $page);
+}
+
+# Read such pages now, in step with the worker.  Returns the misses.
 sub read_pages
 {
 	my ($node, $count, $page) = @_;
 
-	return $node->safe_psql(
-		'postgres', qq{
-SET work_mem = '64MB';
-SELECT setseed(1.0 / $count) \\gset
-SELECT read_pages(ARRAY(SELECT floor($page)::int FROM generate_series(0, $count - 1) i))});
+	return $node->safe_psql('postgres',
+		"SELECT setseed(1.0 / $count) \\gset\n" . reading($count, $page));
 }
 
 1;

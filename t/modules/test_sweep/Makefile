@@ -1,5 +1,5 @@
 MODULE_big = test_sweep
-OBJS = audit.o probe.o replay.o
+OBJS = audit.o meddle.o probe.o replay.o
 EXTENSION = test_sweep
 DATA = test_sweep--1.0.sql
 PG_CPPFLAGS = -I../../../src -I../../include

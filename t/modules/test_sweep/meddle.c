@@ -1,0 +1,138 @@
+/*-------------------------------------------------------------------------
+ *
+ * meddle.c
+ *	  Decide when the advisor's worker runs, and spoil probation's memory.
+ *
+ * For tests only.  A load that waits for the worker after every few pages
+ * gives the same figures on a busy machine as on an idle one.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include <signal.h>
+
+#include "common/pg_prng.h"
+#include "fmgr.h"
+#include "miscadmin.h"
+#include "storage/latch.h"
+#include "storage/proc.h"
+#include "storage/procarray.h"
+#include "storage/shmem.h"
+#include "utils/wait_event.h"
+
+#define WAIT_CLASS_MASK 0xFF000000
+
+static volatile PGPROC *
+find_worker(int pid)
+{
+	PGPROC	   *worker = BackendPidGetProc(pid);
+
+	if (worker == NULL)
+		elog(ERROR, "process %d is not running", pid);
+	return worker;
+}
+
+static bool
+is_napping(volatile PGPROC *worker)
+{
+	return (worker->wait_event_info & WAIT_CLASS_MASK) == PG_WAIT_EXTENSION;
+}
+
+static void
+wait_a_moment(void)
+{
+	CHECK_FOR_INTERRUPTS();
+	pg_usleep(20);
+}
+
+/* Wake the worker, and wait until it has looked at the pool as it is now. */
+PG_FUNCTION_INFO_V1(let_worker_look);
+Datum
+let_worker_look(PG_FUNCTION_ARGS)
+{
+	volatile PGPROC *worker = find_worker(PG_GETARG_INT32(0));
+
+	/* It resets its latch after one nap, and looks before the next. */
+	SetLatch((Latch *) &worker->procLatch);
+	while (worker->procLatch.is_set)
+		wait_a_moment();
+	pg_read_barrier();
+	while (!is_napping(worker))
+		wait_a_moment();
+
+	PG_RETURN_VOID();
+}
+
+static void
+send_signal(int pid, int signal)
+{
+	if (kill(pid, signal) != 0)
+		elog(ERROR, "could not signal process %d: %m", pid);
+}
+
+static bool
+is_stopped(int pid)
+{
+	FILE	   *file = fopen(psprintf("/proc/%d/stat", pid), "r");
+	char		state;
+
+	if (file == NULL || fscanf(file, "%*d %*s %c", &state) != 1)
+		elog(ERROR, "could not read the state of process %d", pid);
+	fclose(file);
+	return state == 'T';
+}
+
+/*
+ * Stop the worker during a nap.  Anywhere else it might hold a lock, so if the
+ * signal catches it awake, let it go on and try again.
+ */
+PG_FUNCTION_INFO_V1(pause_worker);
+Datum
+pause_worker(PG_FUNCTION_ARGS)
+{
+	int			pid = PG_GETARG_INT32(0);
+	volatile PGPROC *worker = find_worker(pid);
+
+	for (;;)
+	{
+		send_signal(pid, SIGSTOP);
+		while (!is_stopped(pid))
+			wait_a_moment();
+		if (is_napping(worker))
+			PG_RETURN_VOID();
+		send_signal(pid, SIGCONT);
+		wait_a_moment();
+	}
+}
+
+PG_FUNCTION_INFO_V1(resume_worker);
+Datum
+resume_worker(PG_FUNCTION_ARGS)
+{
+	send_signal(PG_GETARG_INT32(0), SIGCONT);
+	PG_RETURN_VOID();
+}
+
+/*
+ * Fill probation's memory, whose size pg_shmem_allocations gives, with one
+ * byte.  A negative value is a seed for random bytes.
+ */
+PG_FUNCTION_INFO_V1(scribble);
+Datum
+scribble(PG_FUNCTION_ARGS)
+{
+	int64		size = PG_GETARG_INT64(0);
+	int			value = PG_GETARG_INT32(1);
+	bool		found;
+	uint8	   *memory = ShmemInitStruct("clocksweep_batch probation memory", size, &found);
+	pg_prng_state prng;
+
+	if (!found)
+		elog(ERROR, "probation has no memory");
+
+	pg_prng_seed(&prng, value);
+	for (int64 i = 0; i < size; i++)
+		memory[i] = value >= 0 ? value : pg_prng_uint32(&prng);
+	PG_RETURN_VOID();
+}
