@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 import psycopg
@@ -19,8 +19,8 @@ from bench.options import TOP, BenchError, Options, parse
 from bench.plan import choose
 from bench.processes import deadline
 from bench.results import COLUMNS, Series, csv_row
-from bench.server import Site, build
-from bench.workload import Workload
+from bench.server import REPLICATION, Server, Site, build
+from bench.workload import Data, Trial, Workload
 
 BUILD_SECONDS = 3600
 
@@ -47,20 +47,43 @@ def make_site(options: Options, cleanup: ExitStack) -> Site:
     return Site(private_directory(options.work_dir), private_directory(None))
 
 
+def load(data: Data, workload: Workload, site: Site, cluster: Path) -> None:
+    baseline = workload.contenders[0]
+    bindir = programs(baseline, workload)
+    with site.start(baseline, bindir, cluster, REPLICATION if data.standby else {}) as server:
+        server.rows("CREATE EXTENSION bench_probe; CREATE EXTENSION pg_prewarm")
+        if data.standby:
+            server.rows("CREATE EXTENSION IF NOT EXISTS clocksweep_batch")
+        data.load(server)
+    if data.mb:
+        # Or the kernel would write the data back in the middle of a trial.
+        site.run(bindir / "initdb", "--sync-only", cluster)
+
+
+@contextmanager
+def serve(
+    workload: Workload, trial: Trial, contender: Contender, site: Site, loaded: Path
+) -> Iterator[Server]:
+    data = workload.data_of(trial)
+    bindir = programs(contender, workload)
+    start = site.start_standby if data.standby else site.start
+    with (
+        site.copy(loaded, "copy") if data.writes else nullcontext(loaded) as cluster,
+        start(contender, bindir, cluster, trial.all_settings()) as server,
+    ):
+        yield server
+
+
 def measure(
     name: str, workload: Workload, site: Site, empty: Path, timeout: int
 ) -> Iterator[list[object]]:
-    baseline = workload.contenders[0]
     with ExitStack() as cleanup:
         say(f"{name}: loading")
-        with deadline(timeout, f"loading the data of {name}"):
-            loaded = cleanup.enter_context(site.copy(empty, "loaded"))
-            with site.start(baseline, programs(baseline, workload), loaded, {}) as server:
-                server.rows("CREATE EXTENSION bench_probe; CREATE EXTENSION pg_prewarm")
-                workload.load(server)
-            if workload.data_mb:
-                # Or the kernel would write the data back in the middle of a trial.
-                site.run(programs(baseline, workload) / "initdb", "--sync-only", loaded)
+        clusters = {}
+        for number, data in enumerate(dict.fromkeys(map(workload.data_of, workload.trials))):
+            with deadline(timeout, f"loading the data of {name}"):
+                clusters[data] = cleanup.enter_context(site.copy(empty, f"loaded-{number}"))
+                load(data, workload, site, clusters[data])
 
         began = time.monotonic()
         for done in range(workload.rounds):
@@ -74,14 +97,13 @@ def measure(
             for trial in workload.trials:
                 if trial.once and done:
                     continue
+                loaded = clusters[workload.data_of(trial)]
+                if trial.once and trial.cases and not trial.only:
+                    say(f"{name}: case {trial.cases[-1]}")
                 for contender in [trial.only] if trial.only else order:
-                    bindir = programs(contender, workload)
                     with (
                         deadline(timeout, f"a trial of {name} on {contender.name}"),
-                        site.copy(loaded, "copy")
-                        if workload.writes
-                        else nullcontext(loaded) as data,
-                        site.start(contender, bindir, data, trial.all_settings()) as server,
+                        serve(workload, trial, contender, site, loaded) as server,
                     ):
                         for case, clients, figures in trial.measure(server, done + 1):
                             for metric, value in figures.items():

@@ -37,6 +37,14 @@ ADVISOR_ON: Settings = {
     "max_logical_replication_workers": 0,  # or their launcher would take the slot
 }
 
+# A background writer that is meant to write every dirty page before the sweep comes
+TUNED_WRITER: Settings = {
+    "bgwriter_delay": 10,
+    "bgwriter_lru_maxpages": 1000,
+    "bgwriter_lru_multiplier": 4,
+    "bgwriter_flush_after": 0,
+}
+
 
 def ours(batch_size: int, name: str = "ours", **settings: str) -> Contender:
     return Contender(
@@ -56,6 +64,14 @@ def ours(batch_size: int, name: str = "ours", **settings: str) -> Contender:
 
 def unbounded(batch_size: int) -> Contender:
     return ours(batch_size, "unbounded", max_sweep_ticks="0")
+
+
+def probation(mode: str, batch_size: int) -> Contender:
+    """It is named after the mode, which is "on" or "auto"."""
+    plain = ours(batch_size, mode, probation=mode)
+    if mode == "auto":
+        return replace(plain, settings={**plain.settings, **ADVISOR_ON})
+    return replace(plain, active="(SELECT in_use FROM clocksweep_batch_probation)")
 
 
 def at_revision(contender: Contender, revision: str) -> Contender:

@@ -7,7 +7,7 @@ import signal
 import subprocess
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -17,7 +17,7 @@ from bench.options import CPUS, BenchError, Options
 from bench.processes import child, run, wait_for
 from bench.results import Kind, Metric
 from bench.server import Server
-from bench.workload import HIT_RATE, SweepMeter, Trial, Workload
+from bench.workload import HIT_RATE, Figures, SweepMeter, Trial, Workload
 
 TPS = Metric("transactions per second", Kind.RATE)
 P99 = Metric("p99 latency, ms", Kind.TIME)
@@ -49,8 +49,27 @@ def scale(options: Options) -> int:
     return options.scale or (1 if options.smoke else max(16, 2 * len(CPUS)))
 
 
-def _load(size: int, server: Server) -> None:
+def create_tables(size: int, server: Server) -> None:
     run(server.bindir / "pgbench", "-iq", "-I", "dtGvp", "-s", str(size), server.conninfo)
+
+
+def _wait_for_statistics(server: Server) -> None:
+    """Backends report theirs before they leave this view."""
+    wait_for("pgbench's backends to exit", lambda: not server.rows(f"SELECT 1 FROM {CLIENTS}"))
+
+
+def _common_arguments(server: Server, clients: int, seed: int) -> list[str]:
+    return [
+        *(f"{server.bindir}/pgbench", "-n", f"--random-seed={seed}"),
+        *("-c", str(clients), "-j", str(min(clients, len(CPUS)))),
+    ]
+
+
+def run_built_in(server: Server, script: str, clients: int, seed: int, *more: str) -> None:
+    """For its effect on the server's statistics."""
+    arguments = _common_arguments(server, clients, seed)
+    run(*arguments, "-b", script, "-M", "prepared", *more, server.conninfo)
+    _wait_for_statistics(server)
 
 
 def _take_p99(directory: Path) -> float:
@@ -82,11 +101,7 @@ class Pgbench:
         if self.own:
             (server.scratch / "script.sql").write_text(self.script, "utf-8")
             script = ["-f", "script.sql", "-s", str(scale(self.options))]
-        return [
-            *(f"{server.bindir}/pgbench", "-n", *script, f"--random-seed={seed}"),
-            *("-c", str(self.clients), "-j", str(min(self.clients, len(CPUS))), *more),
-            server.conninfo,
-        ]
+        return [*_common_arguments(server, self.clients, seed), *script, *more, server.conninfo]
 
     def _run(self, server: Server, command: Sequence[str]) -> tuple[str, Counter[str]]:
         """Return pgbench's output, and samples of its backends' wait events."""
@@ -107,8 +122,7 @@ class Pgbench:
         if process.returncode != 0 or "pgbench: error" in text or "\ntps = " not in text:
             raise BenchError(f"pgbench failed on {server.contender.name}:\n{text.rstrip()}")
 
-        # Backends report their statistics before they leave this view.
-        wait_for("pgbench's backends to exit", lambda: not server.rows(f"SELECT 1 FROM {CLIENTS}"))
+        _wait_for_statistics(server)
         return text, waits
 
     def _warm_up(self, server: Server, seed: int) -> None:
@@ -134,8 +148,11 @@ class Pgbench:
     def length(self) -> list[str]:
         return ["-t", "200"] if self.options.smoke else ["-T", str(self.seconds)]
 
-    def measure(self, server: Server, seed: int) -> Iterator[tuple[str, int, dict[Metric, float]]]:
+    def measure(self, server: Server, seed: int) -> Figures:
         self._warm_up(server, seed)
+        return self.measure_warm(server, seed)
+
+    def measure_warm(self, server: Server, seed: int) -> Figures:
         server.rows("SELECT pg_stat_reset_shared('io')")
         meter = SweepMeter(server)
 
@@ -181,7 +198,7 @@ def workload(
         f"pgbench {job.case} at scale {size}, {' '.join(job.length)}",
         contenders,
         [Trial(job.measure, pool_mb, job.clients, {"max_wal_size": f"{wal_mb}MB", **settings})],
-        load=partial(_load, size),
+        load=partial(create_tables, size),
         data_mb=size * MB_PER_SCALE,
         writes=job.script != "select-only",
         wal_mb=wal_mb,

@@ -19,6 +19,8 @@ DEFAULT = [
     *("hot_spell", "writer", "advisor", "advisor_cost"),
 ]
 
+TRACED = ["trace", "advisor", "forecast", "probation"]
+
 # AGAINST enters these contenders again, as built from each other revision.
 COMPARED_WITH_REVISIONS = ("ours", "ours-1")
 
@@ -45,8 +47,8 @@ def choose(options: Options) -> dict[str, Workload]:
         )
     if options.smoke and options.cases:
         raise BenchError("SMOKE has its own cases; leave CASE out")
-    if options.trace and not {"trace", "advisor"} & set(names):
-        raise BenchError("TRACE is for WORKLOAD=trace and WORKLOAD=advisor")
+    if options.trace and not set(TRACED) & set(names):
+        raise BenchError(f"TRACE is for the workloads {', '.join(TRACED)}")
     if (options.script or options.setup) and "script" not in names:
         raise BenchError("SCRIPT and SETUP are for WORKLOAD=script, which needs SCRIPT")
 
@@ -81,10 +83,12 @@ def _check_choice(what: str, chosen: list[str], known: set[str]) -> None:
 def _narrow(workload: Workload, options: Options) -> Workload:
     baseline, *others = workload.contenders
     names, cases = options.contenders, set(options.cases)
+    trials = [trial for trial in workload.trials if not cases or cases & set(trial.cases)]
     return replace(
         workload,
+        rounds=1 if all(trial.once for trial in trials) else workload.rounds,
         contenders=[baseline, *(c for c in others if not names or c.name in names)],
-        trials=[trial for trial in workload.trials if not cases or cases & set(trial.cases)],
+        trials=trials,
     )
 
 
@@ -132,9 +136,9 @@ def check_resources(plan: dict[str, Workload], options: Options) -> None:
     free_memory = _free_memory_mb()
 
     for name, workload in plan.items():
-        disk = CLUSTER_MB + workload.data_mb
-        if workload.writes:
-            disk += workload.data_mb + workload.wal_mb
+        clusters = {workload.data_of(trial) for trial in workload.trials}
+        copies = [(data.mb + workload.wal_mb) * data.writes for data in clusters]
+        disk = CLUSTER_MB + sum(data.mb for data in clusters) + max(copies)
         if disk > free_disk:
             raise BenchError(
                 f'workload {name} needs {disk} MB of disk, but "{options.work_dir}" has '
@@ -144,7 +148,7 @@ def check_resources(plan: dict[str, Workload], options: Options) -> None:
         memory = max(
             trial.pool_mb
             + trial.clients * SESSION_MB
-            + (0 if "debug_io_direct" in trial.settings else workload.data_mb)
+            + (0 if "debug_io_direct" in trial.settings else workload.data_of(trial).mb)
             for trial in workload.trials
         )
         if memory > free_memory:

@@ -9,7 +9,16 @@ from matplotlib.figure import Figure  # type: ignore[import-untyped]
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator  # type: ignore[import-untyped]
 
 from bench.results import Kind, Metric, Results, Values, compare
-from bench.workload import PREDICTED, SLOWEST_QUERY, TRUE, WORST_SEARCH
+from bench.workload import (
+    FORECAST,
+    PREDICTED,
+    PROBATION_ERROR,
+    READS,
+    SLOWEST_QUERY,
+    TRUE,
+    TRUE_READS,
+    WORST_SEARCH,
+)
 
 # Keep text as text, and the files the same for the same data.
 matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "bench", "font.size": 9})
@@ -24,6 +33,7 @@ STYLES = {
     "posted-drop": {"color": "#d55e00", "marker": "v"},
     "partitioned": {"color": "#009e73", "marker": "^"},
 }
+STYLES |= {"on": STYLES["posted"], "auto": STYLES["ours"]}
 
 
 def _style(contender: str, index: int) -> dict[str, str]:
@@ -141,17 +151,87 @@ def _against_truth(results: Results, file: Path) -> Path:
     return _save(figure, file, "misses that a pool of 1.25 to 4 times the size avoids")
 
 
+def _by_factor(results: Results, metric: Metric, load: str, contender: str) -> dict[float, float]:
+    """Thousands of pages, for each size of pool."""
+    return {
+        float(factor.removesuffix("x")): median(values[contender].values()) / 1000
+        for series, values in results.items()
+        for name, _, factor in [series.case.rpartition(", ")]
+        if (series.metric, name) == (metric, load) and contender in values
+    }
+
+
+def _forecasts(results: Results, file: Path) -> Path:
+    """A panel for each steady load, or if there is none, for each of the others."""
+    truths = {s.case.rpartition(", ")[0]: v for s, v in results.items() if s.metric == TRUE_READS}
+    loads = [series.case for series in results if series.metric == PROBATION_ERROR] or [*truths]
+    columns = min(len(loads), 4)
+    rows = -(-len(loads) // columns)
+    figure = Figure((8, 2.2 * rows), layout="constrained")
+    for number, load in enumerate(loads, 1):
+        axes = figure.add_subplot(rows, columns, number)
+        contenders = list(truths[load])
+        true = _by_factor(results, TRUE_READS, load, contenders[0])
+        axes.axvline(1, color="0.8", linewidth=0.8)
+        axes.plot(true.keys(), true.values(), color="0.5", label="true, after a restart")
+        for index, contender in enumerate(contenders):
+            points = _by_factor(results, FORECAST, load, contender)
+            style = {**_style(contender, index), "linestyle": "", "fillstyle": "none"}
+            axes.plot(points.keys(), points.values(), label=f"forecast: {contender}", **style)
+        axes.set_xscale("log", base=2)
+        axes.set_xticks([0.5, 1, 2, 4], ["0.5", "1", "2", "4"])
+        axes.set(title=load, xlabel="size_factor")
+        axes.update_datalim([(1, 0)])
+    figure.supylabel("thousand pages read", fontsize=9)
+    return _save(figure, file, "")
+
+
+def _reads(results: Results, file: Path) -> Path:
+    """A group of bars for each load, with those that gain most at the top."""
+    changes = {
+        series.case: {
+            contender: 100 * (compare(Kind.COUNT, rounds, baseline).median - 1)
+            for contender, rounds in others
+        }
+        for series, values in results.items()
+        for (_, baseline), *others in [values.items()]
+        if series.metric == READS
+    }
+    loads = sorted(changes, key=lambda load: list(changes[load].values()))
+    contenders = list(changes[loads[0]])
+    height = 0.8 / max(len(contenders), 1)
+
+    figure = Figure((8, 0.8 + 0.4 * len(loads)), layout="constrained")
+    axes = figure.subplots()
+    for index, contender in enumerate(contenders):
+        places = [row - 0.4 + (index + 0.5) * height for row in range(len(loads))]
+        lengths = [changes[load][contender] for load in loads]
+        color = _style(contender, index)["color"]
+        bars = axes.barh(places, lengths, height, color=color, label=contender)
+        axes.bar_label(bars, [f"{length:+.1f}" for length in lengths], padding=2, fontsize=8)
+    axes.axvline(0, color="black", linewidth=0.8)
+    axes.set_yticks(range(len(loads)), loads)
+    axes.invert_yaxis()
+    axes.margins(x=0.1)
+    axes.set_xlabel("pages read, % more than stock (left is better)")
+    return _save(figure, file, "clocksweep_batch.probation")
+
+
 def draw(name: str, results: Results, directory: Path) -> list[Path]:
     metrics = {series.metric for series in results}
     if SLOWEST_QUERY in metrics:
         return [_by_pool(results, directory / f"{name}.svg")]
     if PREDICTED in metrics:
         return [_against_truth(results, directory / f"{name}.svg")]
+    if TRUE_READS in metrics:
+        return [_forecasts(results, directory / f"{name}.svg")]
+    if READS in metrics:
+        return [_reads(results, directory / f"{name}.svg")]
 
     by_metric: dict[Metric, Results] = {}
     by_case: dict[tuple[str, Metric], Results] = {}
     for series, values in results.items():
-        if series.metric.kind not in (Kind.NOTE, Kind.WAIT) and len(values) > 1:
+        if series.metric.kind.judged and len(values) > 1:
             by_metric.setdefault(series.metric, {})[series] = values
             if series.metric.kind is Kind.RATE:
                 by_case.setdefault((series.case, series.metric), {})[series] = values

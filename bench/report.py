@@ -9,13 +9,19 @@ from tabulate import tabulate
 
 from bench import plots
 from bench.results import AT, CONFIDENCE, Kind, Results, compare, read
+from bench.workload import CAVEAT_PREFIX, FORECAST_ERROR
 
 TOP_WAITS = 4
 
 LEGEND = f"""\
 Each contender is compared with the first, in the same round.  Speeds are ratios,
-so more than 1 is better, also for times; hit rates are differences in points.
+so more than 1 is better, also for times.  Counts are ratios too, and less than 1
+is fewer.  Percentages, such as hit rates, are differences in points.
 In brackets is a {CONFIDENCE:.0%} confidence interval for the median, which takes six rounds."""
+
+FORECAST_LEGEND = """\
+The error of `reads` for each size of pool, in percent of the true or the observed
+reads, whichever are more; and the row's `caveat_code`, if it has one."""
 
 
 def _number(value: float) -> str:
@@ -29,7 +35,7 @@ def _table(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str
 def _judged(results: Results) -> list[str]:
     rows = []
     for (_, case, clients, (metric, kind)), values in results.items():
-        if kind in (Kind.NOTE, Kind.WAIT):
+        if not kind.judged:
             continue
         baseline = next(iter(values.values()))
         for contender, rounds in values.items():
@@ -50,11 +56,31 @@ def against_revisions(results: Results) -> list[str]:
     for (_, case, clients, (metric, kind)), values in results.items():
         for other, rounds in values.items():
             own, at, _ = other.partition(AT)
-            if at and own in values and kind not in (Kind.NOTE, Kind.WAIT):
+            if at and own in values and kind.judged:
                 comparison = compare(kind, values[own], rounds)
                 rows.append([case, clients, metric, own, other, comparison, comparison.verdict])
     headers = ["Case", "Clients", "Figure", "Contender", "Against", "Relative", "Verdict"]
     return _table(headers, rows)
+
+
+def _forecasts(results: Results) -> list[str]:
+    """A row for each load and contender, and a column for each pool."""
+    cells: dict[tuple[str, str], dict[str, list[str]]] = {}
+    for series, values in results.items():
+        if series.metric.kind is not Kind.DETAIL:
+            continue
+        load, _, factor = series.case.rpartition(", ")
+        for contender, rounds in values.items():
+            cell = cells.setdefault((load, contender), {}).setdefault(factor, [])
+            if series.metric == FORECAST_ERROR:
+                cell.insert(0, f"{median(rounds.values()):+.1f}")
+            elif series.metric.name.startswith(CAVEAT_PREFIX):
+                cell.append(series.metric.name.removeprefix(CAVEAT_PREFIX))
+    if not cells:
+        return []
+
+    rows = [[*key, *map(" ".join, row.values())] for key, row in cells.items()]
+    return [FORECAST_LEGEND, *_table(["Load", "Contender", *next(iter(cells.values()))], rows)]
 
 
 def _notes(results: Results) -> list[str]:
@@ -92,7 +118,7 @@ def write(directory: Path) -> str:
     for name in dict.fromkeys(series.workload for series in results):
         own = {series: values for series, values in results.items() if series.workload == name}
         parts += [f"## {name}", *_judged(own), *against_revisions(own)]
-        parts += [*_notes(own), *_waits(own)]
+        parts += [*_forecasts(own), *_notes(own), *_waits(own)]
         parts += [f"![{file.stem}]({file.name})" for file in plots.draw(name, own, directory)]
 
     tables = "\n\n".join(parts)

@@ -19,8 +19,14 @@ class Kind(Enum):
     RATE = "rate"  # more is better; compared as a ratio
     TIME = "time"  # less is better; compared as a ratio of speeds
     PERCENT = "percent"  # more is better; compared in points
+    COUNT = "count"  # less is better; compared as a ratio of counts
     NOTE = "note"  # shown, but not judged
     WAIT = "wait"  # percentage of samples; the largest are shown
+    DETAIL = "detail"  # for a table or a plot of its own
+
+    @property
+    def judged(self) -> bool:
+        return self not in (Kind.NOTE, Kind.WAIT, Kind.DETAIL)
 
 
 class Metric(NamedTuple):
@@ -79,7 +85,7 @@ def median_interval(values: Iterable[float]) -> tuple[float, float] | None:
 
 @dataclass(frozen=True)
 class Comparison:
-    """One contender against another, round by round.  Higher is better."""
+    """One contender against another, round by round.  Higher is better, except for counts."""
 
     kind: Kind
     pairs: Sequence[float]
@@ -97,13 +103,13 @@ class Comparison:
         interval = median_interval(self.pairs)
         if interval is None:
             return "too few rounds to tell"
-        words = ("higher", "lower") if self.kind is Kind.PERCENT else ("faster", "slower")
+        words = ("faster", "slower") if self.kind in (Kind.RATE, Kind.TIME) else ("higher", "lower")
         if interval[0] > self.even:
             return words[0]
         return words[1] if interval[1] < self.even else "no detectable difference"
 
     def __str__(self) -> str:
-        form = "{:+.2f}" if self.kind is Kind.PERCENT else "{:.2f}"
+        form = {Kind.PERCENT: "{:+.2f}", Kind.COUNT: "{:.3f}"}.get(self.kind, "{:.2f}")
         interval = median_interval(self.pairs)
         spread = f" ({form} to {form})".format(*interval) if interval else ""
         return form.format(self.median) + spread
@@ -113,4 +119,6 @@ def compare(kind: Kind, own: dict[int, float], other: dict[int, float]) -> Compa
     pairs = [(own[number], other[number]) for number in own if number in other]
     if kind is Kind.PERCENT:
         return Comparison(kind, [a - b for a, b in pairs])
+    if kind is Kind.COUNT:
+        return Comparison(kind, [a / b if b else math.inf if a else 1 for a, b in pairs])
     return Comparison(kind, [a / b if kind is Kind.RATE else b / a for a, b in pairs])

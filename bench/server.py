@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 import psycopg
 
-from bench.contenders import Contender, Settings
+from bench.contenders import STOCK, Contender, Settings
 from bench.options import CPUS, TOP, BenchError
 from bench.processes import child, run, unprivileged
 
@@ -33,6 +33,8 @@ BASE_SETTINGS: Settings = {
     "fsync": "off",
     "checkpoint_timeout": "1d",
 }
+
+REPLICATION: Settings = {"wal_level": "replica", "max_wal_senders": 1, "max_connections": 10}
 
 
 @cache
@@ -73,6 +75,7 @@ class Server(Session):
         self.conninfo = psycopg.conninfo.make_conninfo(
             host=str(sockets), port=5432, user="bench", dbname="postgres"
         )
+        self.primary = self  # another server, if this is a standby
         self.startup_seconds = 0.0
         self.cleanup = ExitStack()
         super().__init__(self.conninfo)
@@ -135,7 +138,7 @@ class Site:
             log.open("w") as output,
             child(command, signal.SIGQUIT, stderr=output, **popen) as process,
         ):
-            while "ready to accept connections" not in log.read_text():
+            while "ready to accept" not in log.read_text():
                 if process.poll() is not None:
                     raise BenchError(f"{contender.name} did not start:\n{log.read_text()}")
                 time.sleep(0.002)
@@ -146,6 +149,23 @@ class Site:
                 yield server
             process.send_signal(signal.SIGINT)
             process.wait()
+
+    @contextmanager
+    def start_standby(
+        self, contender: Contender, bindir: Path, data: Path, settings: Settings
+    ) -> Iterator[Server]:
+        """The data must have been loaded with REPLICATION.  A copy of it becomes the primary."""
+        upstream = Site(self.directory / "primary", self.sockets / "primary")
+        self.run("mkdir", "-p", upstream.directory, upstream.sockets)
+        with (
+            upstream.copy(data, "copy") as copy,
+            upstream.start(STOCK, bindir, copy, {**REPLICATION, "wal_keep_size": "1GB"}) as primary,
+        ):
+            self.run("touch", data / "standby.signal")
+            settings = {**settings, **REPLICATION, "primary_conninfo": primary.conninfo}
+            with self.start(contender, bindir, data, settings) as standby:
+                standby.primary = primary
+                yield standby
 
 
 def _create_extension(server: Server, name: str) -> None:

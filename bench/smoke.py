@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 
 from bench.options import BenchError, Options
 from bench.plan import chosen_workloads
-from bench.results import Kind, Metric, Results, read
-from bench.workload import HIT_RATE, PREDICTED, SHARED_WRITES, TRUE, Workload
+from bench.results import Metric, Results, read
+from bench.workload import FORECAST, HIT_RATE, PREDICTED, SHARED_WRITES, TRUE, Workload
 from bench.workloads import advisor, advisor_cost, hot_spell, trace, writer
 
 # Workload, case, metric: the range that each contender's figure must lie in
@@ -36,7 +36,7 @@ EXPECTED: Expected = {
     **{
         ("hot_spell", f"128 MB, {state} hot table", hot_spell.LOST): {
             "stock": (0, 0),
-            "ours": (0, 8),
+            "ours": (0, 1),
             "unbounded": (0, 0),
         }
         for state in ("clean", "dirty")
@@ -81,8 +81,10 @@ def check(options: Options, plan: dict[str, Workload], directory: Path) -> None:
     results = read(directory / "results.csv")
     for name, workload in plan.items():
         own = {series: values for series, values in results.items() if series.workload == name}
-        judged = [v for s, v in own.items() if s.metric.kind not in (Kind.NOTE, Kind.WAIT)]
-        judged += [values for series, values in own.items() if series.metric == PREDICTED]
+        judged = [v for s, v in own.items() if s.metric.kind.judged]
+        judged += [
+            values for series, values in own.items() if series.metric in (PREDICTED, FORECAST)
+        ]
         names = [contender.name for contender in workload.contenders]
         if not judged or any(list(values) != names for values in judged):
             raise BenchError(f"smoke test: {name} lacks results")

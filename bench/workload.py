@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from statistics import median
 
 from bench.contenders import Contender, Settings
-from bench.processes import wait_for
 from bench.results import Kind, Metric
 from bench.server import Server, Session
 
@@ -17,9 +16,29 @@ WORST_SEARCH = Metric("worst single search, ms", Kind.TIME)
 SLOWEST_QUERY = Metric("slowest one-row query, ms", Kind.TIME)
 PREDICTED = Metric("avoidable misses, predicted %", Kind.NOTE)
 TRUE = Metric("avoidable misses, true %", Kind.NOTE)
+READS = Metric("pages read", Kind.COUNT)
+FORECAST = Metric("reads, forecast", Kind.DETAIL)
+TRUE_READS = Metric("reads, true", Kind.DETAIL)
+FORECAST_ERROR = Metric("error of reads, %", Kind.DETAIL)
+PROBATION_ERROR = Metric("error of reads_with_probation, %", Kind.NOTE)
+CAVEAT_PREFIX = "caveat "
 
 # The name of a case, its number of clients, and its figures
 Figures = Iterator[tuple[str, int, dict[Metric, float]]]
+
+
+def caveat(code: str) -> Metric:
+    return Metric(CAVEAT_PREFIX + code, Kind.DETAIL)
+
+
+@dataclass(frozen=True)
+class Data:
+    """A cluster, which is loaded once for all the trials that use it."""
+
+    load: Callable[[Server], None]
+    mb: int = 0
+    writes: bool = False  # if so, each trial gets a fresh copy
+    standby: bool = False  # if so, trials run on a standby of that copy
 
 
 @dataclass(frozen=True)
@@ -34,6 +53,7 @@ class Trial:
     only: Contender | None = None  # runs it in place of the workload's contenders
     once: bool = False  # in the first round only
     cases: tuple[str, ...] = ()  # the words by which CASE can choose it
+    data: Data | None = None  # in place of the workload's
 
     def all_settings(self) -> Settings:
         return {
@@ -54,6 +74,9 @@ class Workload:
     writes: bool = False  # if so, each trial gets a fresh copy of the data
     wal_mb: int = 1024  # the most WAL that such a trial keeps
     modules: tuple[str, ...] = ()  # further PGXS directories to install
+
+    def data_of(self, trial: Trial) -> Data:
+        return trial.data or Data(self.load, self.data_mb, self.writes)
 
 
 PAGES_PER_MB = 128
@@ -77,13 +100,6 @@ def create_table(server: Server, name: str, pages: int) -> None:
 
 def worst_search(session: Session) -> float:
     return median(session.number("SELECT bench_worst_search()") for _ in range(3))
-
-
-def advisor_pid(server: Server) -> int:
-    """Waits for the worker to start."""
-    query = "SELECT pid FROM pg_stat_activity WHERE backend_type = 'clocksweep_batch advisor'"
-    wait_for("the advisor to start", lambda: server.rows(query))
-    return int(server.number(query))
 
 
 class SweepMeter:

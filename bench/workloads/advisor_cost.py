@@ -1,12 +1,10 @@
 """What the advisor costs on a stock server, and how much of a long search it sees."""
 
 import random
-import re
 import time
-from collections.abc import Iterator
+from array import array
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from bench import pgbench
 from bench.contenders import ADVISOR_ON, STOCK, STOCK_WITH_LIBRARY
@@ -14,71 +12,69 @@ from bench.options import CPUS, Options
 from bench.replay import create_empty_table, replay
 from bench.results import Kind, Metric
 from bench.server import Server
-from bench.workload import PAGES_PER_MB, Trial, Workload, advisor_pid, size_name
+from bench.worker import Worker
+from bench.workload import PAGES_PER_MB, Data, Figures, Trial, Workload, size_name, size_word
 
 CPU = Metric("worker's CPU, % of a core", Kind.NOTE)
-TICK_RATE = Metric("ticks per second", Kind.NOTE)
+MISS_RATE = Metric("misses per second", Kind.NOTE)
 COVERAGE = Metric("coverage, %", Kind.NOTE)
 MEMORY = Metric("worker's private memory, MB", Kind.NOTE)
 WAKE_UPS = Metric("worker's wake-ups per second", Kind.NOTE)
 SEEN = Metric("longest_sweep", Kind.NOTE)
 LONGEST = Metric("longest search, true", Kind.NOTE)
+STALLS = Metric("stalls", Kind.NOTE)
+SEEN_MS = Metric("longest_ms", Kind.NOTE)
+LONGEST_MS = Metric("longest search, true, ms", Kind.NOTE)
 
 ADVISOR = replace(STOCK_WITH_LIBRARY, name="advisor", settings=ADVISOR_ON)
-TICKS_PER_SECOND = 100000
+MISSES_PER_SECOND = 100000
+STALL_POOLS_MB = [256, 1024]
 RESET = "SELECT clocksweep_batch_reset()"
-HAND = "SELECT bench_hand()"
 
-Figures = Iterator[tuple[str, int, dict[Metric, float]]]
-
-
-def _cpu_seconds(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
-
-
-def _status(pid: int, name: str) -> int:
-    return int(re.findall(rf"(?m)^{name}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0])
+# The server evaluates these from left to right.
+TIMED_USE = """SELECT clock_timestamp(), (bench_replay('pages', %s, 0)).longest_search,
+    clock_timestamp()"""
 
 
 def busy(pool_mb: int, seconds: float, server: Server, seed: int) -> Figures:
     buffers = pool_mb * PAGES_PER_MB
-    pid = advisor_pid(server)
+    worker = Worker(server)
 
-    # Fill the pool, and the advisor's memory of the three pools' worth that left it.
+    # Fill the pool, and the largest of the advisor's models.
     server.rows(RESET)
-    replay([server], range(4 * buffers), 1000, 16 * buffers)
+    replay([server], range(5 * buffers), 1000, 6 * buffers)
 
-    draw = partial(random.Random(seed).choices, range(4 * buffers), k=250)
+    draw = partial(random.Random(seed).choices, range(5 * buffers), k=250)
+    pace = min(MISSES_PER_SECOND, 8 * buffers)  # no real load turns a small pool over faster
 
-    def tick_for(duration: float) -> float:
-        """Returns the ticks per second."""
-        began, first, ticks = time.monotonic(), server.number(HAND), 0.0
-        while ticks < duration * TICKS_PER_SECOND:
-            replay([server], draw())
-            ticks = server.number(HAND) - first
-            time.sleep(max(began + ticks / TICKS_PER_SECOND - time.monotonic(), 0))
-        return ticks / (time.monotonic() - began)
+    def miss_for(duration: float) -> float:
+        """Returns the misses per second."""
+        began, misses = time.monotonic(), 0
+        while misses < duration * pace:
+            misses += replay([server], draw()).misses
+            time.sleep(max(began + misses / pace - time.monotonic(), 0))
+        return misses / (time.monotonic() - began)
 
-    # A reset makes the worker read the whole pool, and then find the pace anew.
+    # The worker has to find the new pace first.
     server.rows(RESET)
-    tick_for(seconds / 3)
-    began, cpu = time.monotonic(), _cpu_seconds(pid)
-    rate = tick_for(seconds)
+    miss_for(seconds / 3)
+    began, cpu = time.monotonic(), worker.cpu_seconds()
+    rate = miss_for(seconds)
     figures = {
-        CPU: 100 * (_cpu_seconds(pid) - cpu) / (time.monotonic() - began),
-        TICK_RATE: rate,
+        CPU: 100 * (worker.cpu_seconds() - cpu) / (time.monotonic() - began),
+        MISS_RATE: rate,
         COVERAGE: server.number("SELECT min(coverage_percent) FROM clocksweep_batch_advice"),
-        MEMORY: _status(pid, "RssAnon") / 1024,
+        MEMORY: worker.private_mb(),
     }
     yield f"{size_name(pool_mb)}, busy", 1, figures
 
 
 def idle(seconds: float, server: Server, _seed: int) -> Figures:
-    pid = advisor_pid(server)
+    worker = Worker(server)
     time.sleep(seconds / 2)  # for its polls to slow down
-    before = _status(pid, "voluntary_ctxt_switches")
+    before = worker.naps()
     time.sleep(seconds)
-    yield "idle", 1, {WAKE_UPS: (_status(pid, "voluntary_ctxt_switches") - before) / seconds}
+    yield "idle", 1, {WAKE_UPS: (worker.naps() - before) / seconds}
 
 
 def long_searches(buffers: int, server: Server, seed: int) -> Figures:
@@ -93,7 +89,7 @@ def long_searches(buffers: int, server: Server, seed: int) -> Figures:
         ],
         "uniform": random.Random(seed).choices(range(3 * buffers), k=12 * buffers),
     }
-    advisor_pid(server)
+    Worker(server)
     for case, references in cases.items():
         half = len(references) // 2
         for phase in references[:half], references[half:]:
@@ -103,6 +99,31 @@ def long_searches(buffers: int, server: Server, seed: int) -> Figures:
         yield case, 1, {SEEN: seen, LONGEST: outcome.longest_search}
 
 
+def stall(pool_mb: int, server: Server, seed: int) -> Figures:
+    """A uniform load has no stall.  Then every count is set to 5, and one miss is timed."""
+    buffers = pool_mb * PAGES_PER_MB
+    worker = Worker(server)
+
+    def seen() -> dict[Metric, float]:
+        worker.wait_for_look()
+        [row] = server.rows("SELECT stalls, longest_ms::float8 FROM clocksweep_batch_stalls")
+        return {m: v for m, v in zip((STALLS, SEEN_MS), row, strict=True) if v is not None}
+
+    def use(page: int) -> dict[Metric, float]:
+        [(began, ticks, ended)] = server.rows(TIMED_USE, array("i", [page]).tobytes())
+        return {LONGEST: ticks, LONGEST_MS: 1000 * (ended - began).total_seconds()}
+
+    pages = random.Random(seed).choices(range(3 * buffers), k=3 * buffers)
+    replay([server], pages, per_second=6 * buffers)
+    yield f"{size_name(pool_mb)}, uniform", 1, seen()
+
+    # Rehearse, or a page of the catalogs would be the miss that stalls.
+    use(0)
+    server.rows("SELECT bench_set_usage(5, 5, 0), clocksweep_batch_reset()")
+    worker.wait_for_look()
+    yield f"{size_name(pool_mb)}, all hot", 1, use(3 * buffers) | seen()
+
+
 def workload(options: Options) -> Workload:
     pools = [options.pool_mb] if options.pool_mb else [16] if options.smoke else [128, 8192]
     seconds = options.duration or (0.3 if options.smoke else 3)
@@ -110,20 +131,17 @@ def workload(options: Options) -> Workload:
         options, "read-only", "select-only", options.clients or 2 * len(CPUS), warm_up=8000
     )
     plain = pgbench.workload(job, [STOCK, ADVISOR], 0.7)
+    stall_pools = STALL_POOLS_MB[: 0 if options.smoke else None]
 
-    def load(server: Server) -> None:
-        plain.load(server)
-        create_empty_table(server)
-
-    alone = partial(Trial, clients=1, only=ADVISOR, once=True)
+    alone = partial(Trial, clients=1, only=ADVISOR, once=True, data=Data(create_empty_table))
     return replace(
         plain,
         title=f"{plain.title}; in the first round, the worker's own figures",
         trials=[
-            *plain.trials,
-            alone(partial(idle, 2 * seconds), pools[0]),
-            alone(partial(long_searches, pools[0] * PAGES_PER_MB), pools[0]),
-            *(alone(partial(busy, mb, seconds), mb) for mb in pools),
+            *(replace(trial, cases=("pgbench",)) for trial in plain.trials),
+            alone(partial(idle, 2 * seconds), pools[0], cases=("idle",)),
+            alone(partial(long_searches, pools[0] * PAGES_PER_MB), pools[0], cases=("stalls",)),
+            *(alone(partial(stall, mb), mb, cases=("stalls",)) for mb in stall_pools),
+            *(alone(partial(busy, mb, seconds), mb, cases=(size_word(mb),)) for mb in pools),
         ],
-        load=load,
     )

@@ -4,7 +4,8 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from bench.contenders import STOCK, Settings, ours
+from bench.contenders import STOCK, TUNED_WRITER, ours
+from bench.loads import patterns
 from bench.options import Options
 from bench.replay import Outcome, create_sparse_table, replay
 from bench.results import Kind, Metric
@@ -14,16 +15,8 @@ from bench.workload import HIT_RATE, PAGES_PER_MB, SweepMeter, Trial, Workload
 BY_BACKENDS = Metric("dirty pages written by backends, %", Kind.PERCENT)
 WRITTEN = Metric("dirty pages written", Kind.NOTE)
 
-TUNED: Settings = {
-    "bgwriter_delay": 10,
-    "bgwriter_lru_maxpages": 1000,
-    "bgwriter_lru_multiplier": 4,
-    "bgwriter_flush_after": 0,
-}
-
 # Lengths are in pools.
 DATA = 50000 / 16384
-QUEUE_LAG = 0.45
 WARM_UP = 3
 MEASURED = 2
 
@@ -45,11 +38,10 @@ def _pace(steps: range) -> int:
 
 def queue(sessions: Sequence[Session], steps: range, buffers: int, _seed: int) -> list[Outcome]:
     """Each page is used twice.  Bursts leave large batches in idle hands."""
-    lag, pages = round(QUEUE_LAG * buffers), round(DATA * buffers)
     if steps.start == 0:
         for session in sessions:
             session.rows("BEGIN")
-    references = [(i // 2 - i % 2 * lag) % pages for i in steps]
+    references = patterns.queue(steps, buffers, round(DATA * buffers))
     return [replay(sessions, references, 200, _pace(steps), DIRTY_EVERY)]
 
 
@@ -101,7 +93,11 @@ def workload(options: Options) -> Workload:
                 pool_mb,
                 clients,
                 # Every spare connection lowers the limit on batches.
-                {**TUNED, "max_connections": clients + 1, "superuser_reserved_connections": 0},
+                {
+                    **TUNED_WRITER,
+                    "max_connections": clients + 1,
+                    "superuser_reserved_connections": 0,
+                },
             )
             for case, load, clients in cases
         ],
