@@ -23,14 +23,17 @@ $node->stop('immediate');
 $node->start;
 $node->safe_psql('postgres', 'SELECT probe_set_usage(0), probe_sweep(50000)');
 
-# Each buffer has come from the freelist once, and all others from the sweep.
+# Each buffer has come from the freelist once, if there is one, and all others
+# from the sweep.
+my $from_freelist = has_freelist() ? 'buffers' : 0;
+
 sub all_reported
 {
 	my ($before_reset) = @_;
 
 	return $node->poll_query_until(
 		'postgres', qq{
-SELECT buffers_alloc = buffers + $before_reset + allocations
+SELECT buffers_alloc = $from_freelist + $before_reset + allocations
 FROM pg_stat_bgwriter, clocksweep_batch_status});
 }
 

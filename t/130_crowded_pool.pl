@@ -49,7 +49,20 @@ sub failures
 is(failures(3000, map { $_ * 100 } 1 .. 20),
 	'0 0 0', '99% pinned: no sweeper gives up');
 is(failures(3000, 1 .. 20), '0 0 0', 'nor with the free buffers side by side');
-is(failures(3000, 2003), '0 0 0', 'nor with a single free buffer');
+
+# From 19 on a victim is pinned, so sweepers that share one buffer may rightly
+# find all pinned.  There they take turns.
+if (server_major() < 19)
+{
+	is(failures(3000, 2003), '0 0 0', 'nor with a single free buffer');
+}
+else
+{
+	$pinner->query_safe("SELECT probe_pin_all('{2003}')");
+	is(join(' ', map { $_->query_safe("SELECT failures(3000, '{2003}')") } @sweepers),
+		'0 0 0', 'nor with a single free buffer');
+	$pinner->query_safe('SELECT probe_unpin_all()');
+}
 ticks_add_up($node, 'after that');
 
 my $scans = status($node, 'all_pinned_scans');

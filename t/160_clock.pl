@@ -47,7 +47,8 @@ $stock->safe_psql(
 	'postgres', q{
 SELECT probe_set_usage(0);
 SELECT count(probe_sweep(1) + (clocksweep_batch_clock()).ticks) FROM generate_series(1, 30000)});
-ok($stock->poll_query_until('postgres', "SELECT ($allocated) >= 20011 + 30000"),
+my $least = 30000 + (has_freelist() ? 20011 : 0);
+ok($stock->poll_query_until('postgres', "SELECT ($allocated) >= $least"),
 	'reading it takes no allocation from the background writer');
 
 unlike(
@@ -64,7 +65,8 @@ is(clock($node), 'server|t|20011|t|t', 'the patch is seen before any preload');
 $node->append_conf('postgresql.conf',
 	"shared_preload_libraries = 'clocksweep_batch'\nclocksweep_batch.batch_size = 1");
 restart_warm($node);
-my $ticks = 0;
+my $ticks =
+  has_freelist() ? 0 : $node->safe_psql('postgres', 'SELECT ticks FROM clocksweep_batch_clock');
 for my $enabled (qw(on off on off on))
 {
 	set_and_reload($node, 'clocksweep_batch.enabled', $enabled);

@@ -59,10 +59,11 @@ sub hit_rate
 		append_to_file($node->data_dir . "/$part",
 			join ';', map { join ',', @$_ } @{ $workload->{$part} });
 	}
-	restart_with($node,
+	$node->append_conf('postgresql.conf',
 		"clocksweep_batch.enabled = $enabled\n" . ($workload->{conf} // ''));
+	restart_warm($node);
 
-	# Read all catalogs that will be needed while the freelist lasts.
+	# Let each session fill its caches before anything counts.
 	my $hits = $node->safe_psql(
 		'postgres', qq{
 SELECT count(dblink_connect(i::text, \$\$$connstr\$\$) || dblink_exec(i::text, '$setup')),

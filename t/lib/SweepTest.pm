@@ -15,7 +15,7 @@ our @EXPORT = qw(
   ticks_add_up run_pgbench start_pgbench terminate_pgbench random_settings
   restart_with restart_warm crash sparse_table $HAND $SMALL_POOL $QUIET
   pg_config server_major server_is_patched stock_prefix need_patched_server
-  need_module skip_rest
+  has_freelist need_module skip_rest
 );
 
 # The hand in ticks, from the columns of clocksweep_batch_status
@@ -48,6 +48,12 @@ sub pg_config
 sub server_major
 {
 	return (pg_config('--version') =~ /(\d+)/)[0];
+}
+
+# Up to 18, empty buffers are handed out without a sweep.
+sub has_freelist
+{
+	return server_major() < 19;
 }
 
 # Whether the server on PATH has the hook.
@@ -189,20 +195,32 @@ sub sparse_table
 	return;
 }
 
-# Restart with the catalogs in the pool and the freelist empty.  Nothing has
-# swept then, and looking at the views does not either.
+# Restart with the catalogs in the pool and the freelist empty.  Our sweep
+# has not run then, and looking at the views does not make it.
 sub restart_warm
 {
 	my ($node) = @_;
 
 	$node->safe_psql('postgres', 'CREATE EXTENSION IF NOT EXISTS pg_prewarm');
+
+	# With no freelist, the server's own sweep must find those buffers.
+	my $file = $node->data_dir . '/postgresql.auto.conf';
+	my $size = -s $file;
+	append_to_file($file, "clocksweep_batch.enabled = off\n") unless has_freelist();
 	$node->restart;
 	$node->safe_psql(
 		'postgres', q{
-SELECT count(pg_prewarm(oid)) FROM pg_class
+SELECT count(pg_prewarm(oid, fork => fork))
+FROM pg_class, unnest('{main,vm,fsm}'::text[]) fork
 WHERE relnamespace IN ('pg_catalog'::regnamespace, 'pg_toast'::regnamespace)
-  AND relkind IN ('r', 'i', 't');
+  AND relkind IN ('r', 'i', 't') AND pg_relation_size(oid, fork) > 0;
 SELECT probe_set_usage(0)});
+	return if has_freelist();
+
+	truncate $file, $size or die "could not truncate \"$file\": $!";
+	my $loaded = $node->safe_psql('postgres', 'SELECT pg_conf_load_time()');
+	$node->reload;
+	wait_for($node, "SELECT pg_conf_load_time() > '$loaded'");
 	return;
 }
 

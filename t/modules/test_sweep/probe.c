@@ -13,6 +13,7 @@
 #include "catalog/pg_type.h"
 #include "executor/instrument.h"
 #include "fmgr.h"
+#include "storage/proc.h"
 #include "test_sweep.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
@@ -23,23 +24,45 @@ PG_MODULE_MAGIC;
 /* Indexes of the buffers that probe_pin_all() has pinned */
 static Bitmapset *pinned = NULL;
 
+/*
+ * Find one of the extension's structs in shared memory.
+ *
+ * From 19 on, the server looks a name up only for a child of the postmaster,
+ * and otherwise insists on creating it.  So the postmaster, for audit.c, poses
+ * as a child.  No other process is running then, so it cannot have to wait.
+ */
+void *
+find_struct(const char *name, Size size)
+{
+	bool		really_child = IsUnderPostmaster;
+	PGPROC	   *real_proc = MyProc;
+	bool		found;
+	void	   *result;
+
+	if (!really_child)
+	{
+		IsUnderPostmaster = true;
+		MyProc = &ProcGlobal->allProcs[0];
+	}
+	result = ShmemInitStruct(name, size, &found);
+	IsUnderPostmaster = really_child;
+	MyProc = real_proc;
+
+	if (!found)
+		elog(ERROR, "shared memory has no \"%s\"", name);
+	return result;
+}
+
 SweepShared *
 find_shared(void)
 {
-	bool		found;
-	SweepShared *shared = ShmemInitStruct(SWEEP_SHMEM_NAME, csb_shared_size(), &found);
-
-	if (!found)
-		elog(ERROR, "clocksweep_batch is not registered");
-	return shared;
+	return find_struct(SWEEP_SHMEM_NAME, csb_shared_size());
 }
 
 ClockShared *
 find_clock(void)
 {
-	bool		found;
-
-	return ShmemInitStruct(CLOCK_SHMEM_NAME, sizeof(ClockShared), &found);
+	return find_struct(CLOCK_SHMEM_NAME, sizeof(ClockShared));
 }
 
 /* Choose so many victims, and return their numbers in order. */

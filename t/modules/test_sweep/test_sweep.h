@@ -6,6 +6,7 @@
 #include "pool.h"
 #include "sweep/slots.h"
 
+extern void *find_struct(const char *name, Size size);
 extern ClockShared *find_clock(void);
 extern SweepShared *find_shared(void);
 
