@@ -16,6 +16,7 @@
 #ifndef CSB_BUFFER_H
 #define CSB_BUFFER_H
 
+#include "compat.h"
 #include "miscadmin.h"
 #include "storage/buf_internals.h"
 
@@ -111,6 +112,7 @@ static inline bool
 buffer_try_set_usage(BufferDesc *buf, BufferState state, int usage)
 {
 	Assert(!state_is_locked(state));
+	CSB_INJECTION_POINT("clocksweep-set-usage");
 	return state_atomic_swap(&buf->state, &state, state_with_usage(state, usage));
 }
 
@@ -125,6 +127,7 @@ static inline bool
 buffer_try_take(BufferDesc *buf, BufferState state)
 {
 	Assert(!state_is_locked(state) && !state_is_pinned(state));
+	CSB_INJECTION_POINT("clocksweep-take");
 #if PG_VERSION_NUM >= 190000
 	if (!state_atomic_swap(&buf->state, &state, state + BUF_REFCOUNT_ONE))
 		return false;

@@ -268,6 +268,55 @@ unlock_header(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+/* Unlock a header, and change nothing else. */
+PG_FUNCTION_INFO_V1(release_header);
+Datum
+release_header(PG_FUNCTION_ARGS)
+{
+	BufferDesc *buf = GetBufferDescriptor(PG_GETARG_INT32(0) - 1);
+	BufferState state = buffer_state(buf);
+
+	buffer_unlock_as(buf, state, state);
+	PG_RETURN_VOID();
+}
+
+/* Give a buffer so many more pins, and a usage count. */
+PG_FUNCTION_INFO_V1(set_header);
+Datum
+set_header(PG_FUNCTION_ARGS)
+{
+	BufferDesc *buf = GetBufferDescriptor(PG_GETARG_INT32(0) - 1);
+
+	add_pins(buf, PG_GETARG_INT32(1));
+	set_usage(buf, PG_GETARG_INT32(2));
+	PG_RETURN_VOID();
+}
+
+/* Drop one of those pins, even if the header is locked. */
+PG_FUNCTION_INFO_V1(drop_pin);
+Datum
+drop_pin(PG_FUNCTION_ARGS)
+{
+#if PG_VERSION_NUM >= 190000
+	buffer_drop_pin(GetBufferDescriptor(PG_GETARG_INT32(0) - 1));
+#else
+	elog(ERROR, "before PostgreSQL 19, pins do not change under the header lock");
+#endif
+	PG_RETURN_VOID();
+}
+
+/* Describe a header, without waiting for its lock. */
+PG_FUNCTION_INFO_V1(describe_header);
+Datum
+describe_header(PG_FUNCTION_ARGS)
+{
+	BufferState state = buffer_state(GetBufferDescriptor(PG_GETARG_INT32(0) - 1));
+
+	PG_RETURN_TEXT_P(cstring_to_text(psprintf("pins %d, usage %d%s",
+											  state_pins(state), state_usage(state),
+											  state_is_locked(state) ? ", locked" : "")));
+}
+
 /* Make so many empty buffers look dirty, or clean again. */
 PG_FUNCTION_INFO_V1(mark_dirty);
 Datum

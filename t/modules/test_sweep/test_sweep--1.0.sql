@@ -25,6 +25,14 @@ CREATE FUNCTION lock_header(buffer integer) RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION unlock_header(buffer integer, look "char") RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION release_header(buffer integer) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION set_header(buffer integer, pins integer, usage integer) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION drop_pin(buffer integer) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION describe_header(buffer integer) RETURNS text
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION mark_dirty(first integer, count integer, dirty boolean) RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION replay_estimator(sample_size integer, events integer[]) RETURNS text
