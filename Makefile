@@ -17,7 +17,13 @@ else
 
 MODULE_big = clocksweep_batch
 OBJS = \
-	src/advisor/estimator.o \
+	src/advisor/board.o \
+	src/advisor/io_counts.o \
+	src/advisor/models.o \
+	src/advisor/sample.o \
+	src/advisor/tally.o \
+	src/advisor/trust.o \
+	src/advisor/verdict.o \
 	src/advisor/watcher.o \
 	src/advisor/worker.o \
 	src/clock.o \
@@ -27,6 +33,7 @@ OBJS = \
 	src/numa/topology.o \
 	src/settings.o \
 	src/sweep/activity.o \
+	src/sweep/probation.o \
 	src/sweep/ranges.o \
 	src/sweep/search.o \
 	src/sweep/sizing.o \

@@ -82,6 +82,12 @@ state_with_usage(BufferState state, int usage)
 	return state + (BufferState) (usage - state_usage(state)) * BUF_USAGECOUNT_ONE;
 }
 
+static inline int
+buffer_index(const BufferDesc *buf)
+{
+	return buf->buf_id;
+}
+
 /* Read a buffer's state without waiting.  Its header may be locked. */
 static inline BufferState
 buffer_state(BufferDesc *buf)

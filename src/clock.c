@@ -9,9 +9,11 @@
 
 #include "buffer.h"
 #include "clock.h"
+#include "portability/instr_time.h"
 #include "storage/shmem.h"
 
 ClockShared *csb_clock = NULL;
+double		csb_tick_ms = 0;
 
 /*
  * The only way to read the server's hand is StrategySyncStart(), and on a
@@ -21,6 +23,40 @@ ClockShared *csb_clock = NULL;
  * such a call by the variable's address.
  */
 static uint32 servers_passes;
+
+/*
+ * Time the work of a tick: an atomic add, and a swap on a descriptor, here one
+ * that changes nothing.  This runs before there are other processes.  Only the
+ * fastest of several runs counts, since any of them can be interrupted.
+ */
+void
+csb_measure_tick(void)
+{
+	const int	runs = 8;
+	const int	ticks = 2048;
+	pg_atomic_uint32 hand;
+
+	pg_atomic_init_u32(&hand, 0);
+	for (int run = 0; run < runs; run++)
+	{
+		instr_time	start;
+		instr_time	duration;
+
+		INSTR_TIME_SET_CURRENT(start);
+		for (int i = 0; i < ticks; i++)
+		{
+			BufferDesc *buf = GetBufferDescriptor(pg_atomic_fetch_add_u32(&hand, 1) % NBuffers);
+			BufferState state = buffer_state(buf);
+
+			buffer_try_set_usage(buf, state, state_usage(state));
+		}
+		INSTR_TIME_SET_CURRENT(duration);
+		INSTR_TIME_SUBTRACT(duration, start);
+
+		if (run == 0 || INSTR_TIME_GET_MILLISEC(duration) / ticks < csb_tick_ms)
+			csb_tick_ms = INSTR_TIME_GET_MILLISEC(duration) / ticks;
+	}
+}
 
 void
 csb_request_clock(void)

@@ -8,12 +8,25 @@
 #ifndef CSB_CLOCK_H
 #define CSB_CLOCK_H
 
+#include "datatype/timestamp.h"
 #include "port/atomics.h"
 
 #define CLOCK_SHMEM_NAME "clocksweep_batch clock"
 
 /* Starts a struct member on a cache line of its own */
 #define NEW_CACHE_LINE pg_attribute_aligned(PG_CACHE_LINE_SIZE)
+
+/* A search of more ticks than this is a stall. */
+#define STALL_TICKS		100000
+
+/* The longest searches of either sweep */
+typedef struct SearchRecord
+{
+	uint64		longest;		/* in ticks */
+	uint64		stalls;
+	TimestampTz last_stall;		/* valid if there are any */
+	TimestampTz since;
+} SearchRecord;
 
 typedef struct ClockShared
 {
@@ -34,6 +47,10 @@ typedef struct ClockShared
 /* NULL unless our sweep is registered */
 extern ClockShared *csb_clock;
 
+/* What a tick takes on this machine; measured if the library is preloaded */
+extern double csb_tick_ms;
+
+extern void csb_measure_tick(void);
 extern void csb_request_clock(void);
 extern void csb_create_clock(void);
 extern void csb_switch_hands(bool use_ours);

@@ -18,12 +18,21 @@
 #include "settings.h"
 #include "sweep/sweep.h"
 
-CSB_MODULE_MAGIC("clocksweep_batch", "1.1");
+CSB_MODULE_MAGIC("clocksweep_batch", "1.2");
 
 static void
 assign_enabled(bool newval, void *extra)
 {
 	csb_switch_hands(newval);
+
+	/* Probation is in use only while our sweep is. */
+	csb_set_probation_mode(csb_probation);
+}
+
+static void
+assign_probation(int newval, void *extra)
+{
+	csb_set_probation_mode(newval);
 }
 
 static void
@@ -38,6 +47,7 @@ _PG_init(void)
 	static const SettingHooks setting_hooks = {
 		.enabled = assign_enabled,
 		.batch_size = assign_batch_size,
+		.probation = assign_probation,
 	};
 
 	csb_detect_topology();

@@ -28,6 +28,20 @@
 #define CSB_MODULE_MAGIC(modname, modversion) PG_MODULE_MAGIC
 #endif
 
+/* From 17 on, an extension can give its waits a name. */
+#if PG_VERSION_NUM >= 170000
+#define CSB_WAIT_EVENT(name) WaitEventExtensionNew(name)
+#else
+#define CSB_WAIT_EVENT(name) PG_WAIT_EXTENSION
+#endif
+
+/* From 19 on, an empty buffer waits for the hand like any other. */
+#define SERVER_HAS_FREELIST (PG_VERSION_NUM < 190000)
+
+#if PG_VERSION_NUM < 190000
+#define PG_SIG_IGN SIG_IGN
+#endif
+
 #if PG_VERSION_NUM < 170000
 #define MyProcNumber (MyProc->pgprocno)
 #endif

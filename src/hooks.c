@@ -81,9 +81,10 @@ shmem_request(void)
 	{
 		csb_request_clock();
 		csb_request_slots();
+		csb_request_probation();
 	}
-	if (csb_advisor)
-		csb_request_advisor_shared();
+	if (csb_advisor_at_start)
+		csb_request_board();
 	shmem_requested = true;
 }
 
@@ -95,14 +96,17 @@ static void
 shmem_startup(void)
 {
 	csb_place_pool();
+	csb_measure_tick();
 
-	if (shmem_requested && csb_advisor)
-		csb_create_advisor_shared();
+	if (shmem_requested && csb_advisor_at_start)
+		csb_create_board();
 	if (shmem_requested && csb_sweep_registered())
 	{
 		csb_create_clock();
 		csb_create_slots();
+		csb_create_probation(csb_advisor_at_start);
 		csb_switch_hands(csb_enabled);
+		csb_set_probation_mode(csb_probation);
 		sweep_routine.enabled = &csb_clock->enabled;
 	}
 
@@ -123,7 +127,7 @@ csb_install_hooks(void)
 	shmem_request_hook = shmem_request;
 	prev_shmem_startup_hook = shmem_startup_hook;
 	shmem_startup_hook = shmem_startup;
-	if (csb_advisor)
+	if (csb_advisor_at_start)
 		csb_register_advisor();
 
 	if (register_sweep != NULL)

@@ -17,11 +17,27 @@ int			csb_batch_size = 0;
 int			csb_max_sweep_ticks = 4096;
 bool		csb_abandon_at_xact_end = true;
 bool		csb_adaptive = true;
+int			csb_probation = PROBATION_OFF;
 bool		csb_advisor = false;
 bool		csb_numa_interleave = false;
 bool		csb_prefault = false;
 
 bool		csb_preloaded = false;
+bool		csb_advisor_at_start = false;
+
+/* Like the server's own such settings, this takes any spelling of a boolean. */
+static const struct config_enum_entry probation_modes[] = {
+	{"off", PROBATION_OFF, false},
+	{"auto", PROBATION_AUTO, false},
+	{"on", PROBATION_ON, false},
+	{"false", PROBATION_OFF, true},
+	{"true", PROBATION_ON, true},
+	{"no", PROBATION_OFF, true},
+	{"yes", PROBATION_ON, true},
+	{"0", PROBATION_OFF, true},
+	{"1", PROBATION_ON, true},
+	{NULL, 0, false}
+};
 
 void
 csb_define_settings(const SettingHooks *hooks)
@@ -71,6 +87,16 @@ csb_define_settings(const SettingHooks *hooks)
 							 0,
 							 NULL, NULL, NULL);
 
+	DefineCustomEnumVariable("clocksweep_batch.probation",
+							 "Evicts pages that were used only once sooner, and keeps proven ones longer.",
+							 "With \"auto\", this is done only while the advisor finds that it saves reads.",
+							 &csb_probation,
+							 PROBATION_OFF,
+							 probation_modes,
+							 PGC_SIGHUP,
+							 0,
+							 NULL, hooks->probation, NULL);
+
 	/*
 	 * CREATE EXTENSION and pg_upgrade load us without preloading.  It is too
 	 * late then to define server-start settings, and so we must not reserve
@@ -81,13 +107,14 @@ csb_define_settings(const SettingHooks *hooks)
 	csb_preloaded = true;
 
 	DefineCustomBoolVariable("clocksweep_batch.advisor",
-							 "Runs a worker that estimates what a larger buffer pool would save.",
-							 "It takes one of \"max_worker_processes\".",
+							 "Runs a worker that forecasts the reads of other buffer pools.",
+							 "It takes one of \"max_worker_processes\".  If it was off at server start, turning it on takes a restart.",
 							 &csb_advisor,
 							 false,
-							 PGC_POSTMASTER,
+							 PGC_SIGHUP,
 							 0,
 							 NULL, NULL, NULL);
+	csb_advisor_at_start = csb_advisor;
 
 	DefineCustomBoolVariable("clocksweep_batch.numa_interleave",
 							 "Spreads the buffer pool over the NUMA nodes that the server runs on.",

@@ -11,6 +11,7 @@
 
 #include <math.h>
 
+#include "access/htup_details.h"
 #include "advisor/advisor.h"
 #include "clock.h"
 #include "funcapi.h"
@@ -22,20 +23,16 @@
 #include "utils/builtins.h"
 #include "utils/numeric.h"
 #include "utils/timestamp.h"
+#include "utils/tuplestore.h"
 
 #define COUNTER_COLS	(COUNT_ALL_PINNED_SCANS + 1)
 #define BACKENDS_COLS	(9 + COUNTER_COLS)
 #define STATUS_COLS		(13 + COUNTER_COLS)
 #define CLOCK_COLS		6
+#define STALLS_COLS		4
 #define ADVICE_COLS		7
-
-/* Advice needs so many samples, and to have followed so much of the hands' travel. */
-#define LEAST_SAMPLES	1000
-#define LEAST_COVERAGE	0.5
-
-/* Beyond these, it comes with a caution. */
-#define GOOD_COVERAGE		0.9
-#define FEW_EARLY_MISSES	0.05
+#define FORECAST_COLS	10
+#define PROBATION_COLS	5
 
 /* An output row, filled from left to right */
 typedef struct Row
@@ -51,7 +48,12 @@ PG_FUNCTION_INFO_V1(clocksweep_batch_backends);
 PG_FUNCTION_INFO_V1(clocksweep_batch_status);
 PG_FUNCTION_INFO_V1(clocksweep_batch_clock);
 PG_FUNCTION_INFO_V1(clocksweep_batch_advice);
+PG_FUNCTION_INFO_V1(clocksweep_batch_forecast);
+PG_FUNCTION_INFO_V1(clocksweep_batch_stalls);
+PG_FUNCTION_INFO_V1(clocksweep_batch_probation);
 PG_FUNCTION_INFO_V1(clocksweep_batch_reset);
+PG_FUNCTION_INFO_V1(clocksweep_batch_reset_counters);
+PG_FUNCTION_INFO_V1(clocksweep_batch_reset_advice);
 
 static void
 put_if(Row *row, bool known, Datum value)
@@ -93,6 +95,39 @@ check_columns(TupleDesc tupdesc, int expected)
 		elog(ERROR, "incorrect number of output arguments");
 }
 
+/* Form the result of a function that returns one row. */
+static Datum
+single_row(FunctionCallInfo fcinfo, Row *row, int columns)
+{
+	TupleDesc	tupdesc;
+
+	get_call_result_type(fcinfo, NULL, &tupdesc);
+	check_columns(tupdesc, columns);
+
+	/* The columns that the caller left out are not known. */
+	while (row->filled < columns)
+		put_text(row, NULL);
+
+	return HeapTupleGetDatum(heap_form_tuple(tupdesc, row->values, row->nulls));
+}
+
+/* Prepare to return a set of rows. */
+static void
+begin_rows(FunctionCallInfo fcinfo, int columns)
+{
+	InitMaterializedSRF(fcinfo, 0);
+	check_columns(((ReturnSetInfo *) fcinfo->resultinfo)->setDesc, columns);
+}
+
+static void
+add_row(FunctionCallInfo fcinfo, Row *row)
+{
+	ReturnSetInfo *rsinfo = (ReturnSetInfo *) fcinfo->resultinfo;
+
+	Assert(row->filled == rsinfo->setDesc->natts);
+	tuplestore_putvalues(rsinfo->setResult, rsinfo->setDesc, row->values, row->nulls);
+}
+
 /* The 1-based number of the buffer that a tick looks at */
 static Datum
 buffer_of_tick(uint64 tick)
@@ -109,7 +144,7 @@ passes_behind(const SlotSnapshot *slot, uint64 hand)
 	return (double) (hand - slot->first_waiting) / NBuffers;
 }
 
-/* The same words as in pg_stat_activity */
+/* Describe a process in the words that pg_stat_activity uses. */
 static const char *
 backend_type_name(const SlotSnapshot *slot)
 {
@@ -157,11 +192,9 @@ clocksweep_batch_size_for(PG_FUNCTION_ARGS)
 Datum
 clocksweep_batch_backends(PG_FUNCTION_ARGS)
 {
-	ReturnSetInfo *rsinfo = (ReturnSetInfo *) fcinfo->resultinfo;
 	SweepSnapshot *snapshot = csb_take_snapshot();
 
-	InitMaterializedSRF(fcinfo, 0);
-	check_columns(rsinfo->setDesc, BACKENDS_COLS);
+	begin_rows(fcinfo, BACKENDS_COLS);
 	if (snapshot == NULL)
 		return (Datum) 0;
 
@@ -187,9 +220,7 @@ clocksweep_batch_backends(PG_FUNCTION_ARGS)
 		put_if(&row, held + abandoned > 0, Float8GetDatum(passes_behind(slot, hand)));
 		put_if(&row, claimed > 0, Int64GetDatum(slot->last_claim_start / NBuffers));
 		put_counters(&row, slot->counters);
-
-		Assert(row.filled == BACKENDS_COLS);
-		tuplestore_putvalues(rsinfo->setResult, rsinfo->setDesc, row.values, row.nulls);
+		add_row(fcinfo, &row);
 	}
 
 	return (Datum) 0;
@@ -218,7 +249,7 @@ put_totals(Row *row, const SweepSnapshot *snapshot)
 	put(row, Int64GetDatum(abandoned));
 	put(row, Float8GetDatum(max_behind));
 	put_counters(row, snapshot->counters);
-	put(row, TimestampTzGetDatum(snapshot->stats_reset));
+	put(row, TimestampTzGetDatum(snapshot->searches.since));
 }
 
 /*
@@ -228,13 +259,9 @@ Datum
 clocksweep_batch_status(PG_FUNCTION_ARGS)
 {
 	const char *inactive_reason = csb_inactive_reason();
-	TupleDesc	tupdesc;
 	SweepSnapshot *snapshot = csb_take_snapshot();
 	StringInfoData reason;
 	Row			row = {0};
-
-	get_call_result_type(fcinfo, NULL, &tupdesc);
-	check_columns(tupdesc, STATUS_COLS);
 
 	put(&row, BoolGetDatum(inactive_reason == NULL));
 	put_text(&row, inactive_reason);
@@ -255,10 +282,28 @@ clocksweep_batch_status(PG_FUNCTION_ARGS)
 
 	if (snapshot != NULL)
 		put_totals(&row, snapshot);
-	while (row.filled < STATUS_COLS)
-		put_text(&row, NULL);
 
-	PG_RETURN_DATUM(HeapTupleGetDatum(heap_form_tuple(tupdesc, row.values, row.nulls)));
+	return single_row(fcinfo, &row, STATUS_COLS);
+}
+
+/*
+ * Copy the record of whichever sweep is in use, or return false if nothing
+ * measures that.
+ */
+static bool
+read_searches(SearchRecord *searches)
+{
+	AdvisorReport report;
+
+	if (csb_inactive_reason() == NULL)
+	{
+		*searches = csb_take_snapshot()->searches;
+		return true;
+	}
+
+	csb_read_advisor(&report);
+	*searches = report.searches;
+	return advisor_is_measuring(&report);
 }
 
 /*
@@ -267,52 +312,67 @@ clocksweep_batch_status(PG_FUNCTION_ARGS)
 Datum
 clocksweep_batch_clock(PG_FUNCTION_ARGS)
 {
-	bool		batched = csb_inactive_reason() == NULL;
 	SweepSnapshot *snapshot = csb_take_snapshot();
-	TupleDesc	tupdesc;
+	SearchRecord searches;
+	bool		measured = read_searches(&searches);
 	Row			row = {0};
 
-	get_call_result_type(fcinfo, NULL, &tupdesc);
-	check_columns(tupdesc, CLOCK_COLS);
-
-	put_text(&row, batched ? "batched" : "server");
+	put_text(&row, csb_inactive_reason() == NULL ? "batched" : "server");
 	put(&row, BoolGetDatum(find_sweep_hook() != NULL));
 	put(&row, Int32GetDatum(NBuffers));
 	put(&row, Int64GetDatum(csb_servers_hand() + csb_our_hand()));
+	put_if(&row, measured, Int64GetDatum(searches.longest));
+	if (snapshot != NULL)
+		put(&row, Int64GetDatum(snapshot->counters[COUNT_BOUNDED_SWEEPS]));
 
-	if (batched)
-		put(&row, Int64GetDatum(snapshot->longest_search));
-	else
-	{
-		Tally		tally = {0};
-		bool		running;
-
-		csb_read_tally(&tally, &running);
-		put_if(&row, running, Int64GetDatum(tally.longest_sweep));
-	}
-
-	put_if(&row, snapshot != NULL,
-		   Int64GetDatum(snapshot ? snapshot->counters[COUNT_BOUNDED_SWEEPS] : 0));
-
-	PG_RETURN_DATUM(HeapTupleGetDatum(heap_form_tuple(tupdesc, row.values, row.nulls)));
+	return single_row(fcinfo, &row, CLOCK_COLS);
 }
 
-static void
-explain_no_advice(void)
+/*
+ * One row about the stalls of whichever sweep is in use.
+ */
+Datum
+clocksweep_batch_stalls(PG_FUNCTION_ARGS)
 {
-	if (!csb_advisor)
-		ereport(NOTICE,
-				(errmsg("clocksweep_batch has no advice: the advisor is off"),
-				 csb_preloaded ?
-				 errhint("Turn \"clocksweep_batch.advisor\" on, and restart the server.") :
-				 errhint("Add clocksweep_batch to \"shared_preload_libraries\", turn \"clocksweep_batch.advisor\" on, and restart the server.")));
-	else if (!IsUnderPostmaster)
-		ereport(NOTICE,
-				(errmsg("clocksweep_batch has no advice: the advisor cannot run in single-user mode")));
-	else
-		ereport(NOTICE,
-				(errmsg("clocksweep_batch has no advice: the advisor's worker has not started"),
-				 errhint("It needs a free slot in \"max_worker_processes\".  See the server log.")));
+	SearchRecord searches;
+	Row			row = {0};
+
+	if (read_searches(&searches))
+	{
+		put(&row, Int64GetDatum(searches.stalls));
+		put_if(&row, searches.stalls > 0, TimestampTzGetDatum(searches.last_stall));
+		put(&row, TimestampTzGetDatum(searches.since));
+		put(&row, Float8GetDatum(searches.longest * csb_tick_ms));
+	}
+	return single_row(fcinfo, &row, STALLS_COLS);
+}
+
+/*
+ * One row about probation, on any server.
+ */
+Datum
+clocksweep_batch_probation(PG_FUNCTION_ARGS)
+{
+	uint32		switches = csb_probation_switches();
+	bool		in_use = switches % 2 == 1;
+	Reason		reason = csb_probation_reason(in_use);
+	Row			row = {0};
+
+	put(&row, BoolGetDatum(in_use));
+	put_text(&row, reason.text);
+	put_text(&row, reason.code);
+	put(&row, Int64GetDatum(switches));
+	put(&row, Int32GetDatum(in_use ? csb_count_proven() : 0));
+
+	return single_row(fcinfo, &row, PROBATION_COLS);
+}
+
+/* The first two columns of the advice and of the forecast */
+static void
+put_pool(Row *row, int factor)
+{
+	put(row, DirectFunctionCall1(float8_numeric, Float8GetDatum(csb_size_factors[factor])));
+	put(row, Int64GetDatum((int64) (csb_size_factors[factor] * NBuffers) * BLCKSZ));
 }
 
 /*
@@ -321,70 +381,106 @@ explain_no_advice(void)
 Datum
 clocksweep_batch_advice(PG_FUNCTION_ARGS)
 {
-	ReturnSetInfo *rsinfo = (ReturnSetInfo *) fcinfo->resultinfo;
-	double		pages_per_sample = (double) NBuffers / SAMPLE_SIZE;
-	double		coverage = 1;
-	Tally		tally;
-	bool		running;
+	AdvisorReport report;
 
-	InitMaterializedSRF(fcinfo, 0);
-	check_columns(rsinfo->setDesc, ADVICE_COLS);
-	if (!csb_read_tally(&tally, &running))
-	{
-		explain_no_advice();
+	begin_rows(fcinfo, ADVICE_COLS);
+	csb_read_advisor(&report);
+	if (!csb_check_results(&report, "advice"))
 		return (Datum) 0;
-	}
 
-	if (tally.ticks_missed > 0)
-		coverage = (double) tally.ticks_followed / (tally.ticks_followed + tally.ticks_missed);
-
-	if (!running)
-		ereport(NOTICE,
-				(errmsg("clocksweep_batch's advice is not current: the advisor's worker is not running")));
-	if (coverage < GOOD_COVERAGE)
-		ereport(NOTICE,
-				(errmsg("clocksweep_batch's advice is unreliable: the advisor missed %.0f%% of the clock hand's travel",
-						100 * (1 - coverage)),
-				 errhint("Call clocksweep_batch_reset() under steady load, and look again later.")));
-	else if (tally.misses >= LEAST_SAMPLES && tally.early_misses > tally.misses * FEW_EARLY_MISSES)
-		ereport(NOTICE,
-				(errmsg("clocksweep_batch's advice may be too low: %.0f%% of the misses came while the advisor was still learning",
-						100.0 * tally.early_misses / tally.misses),
-				 errhint("Call clocksweep_batch_reset() under steady load, and look again later.")));
-
-	for (int i = 0; i < NUM_FACTORS; i++)
+	csb_report_advice_caveat(&report);
+	for (int factor = TODAYS_FACTOR + 1; factor < NUM_FACTORS; factor++)
 	{
+		Advice		advice = csb_advice(&report.tally, factor);
 		Row			row = {0};
 
-		put(&row, DirectFunctionCall1(float8_numeric, Float8GetDatum(csb_size_factors[i])));
-		put(&row, Int64GetDatum((int64) (csb_size_factors[i] * NBuffers) * BLCKSZ));
-		put(&row, Int64GetDatum((int64) (tally.misses * pages_per_sample)));
-		put(&row, Int64GetDatum((int64) (tally.avoidable[i] * pages_per_sample)));
-		put_percent_if(&row, tally.misses >= LEAST_SAMPLES && coverage >= LEAST_COVERAGE,
-					   (double) tally.avoidable[i] / Max(tally.misses, 1));
-		put(&row, Int64GetDatum(tally.misses));
-		put_percent_if(&row, true, coverage);
-
-		Assert(row.filled == ADVICE_COLS);
-		tuplestore_putvalues(rsinfo->setResult, rsinfo->setDesc, row.values, row.nulls);
+		put_pool(&row, factor);
+		put(&row, Int64GetDatum(advice.misses));
+		put(&row, Int64GetDatum(advice.avoidable));
+		put_percent_if(&row, advice.share_is_known,
+					   (double) advice.avoidable / Max(advice.misses, 1));
+		put(&row, Int64GetDatum(report.tally.models.real_misses));
+		put_percent_if(&row, true, advice.coverage);
+		add_row(fcinfo, &row);
 	}
 
 	return (Datum) 0;
 }
 
 /*
- * Zero the counters.
+ * A row for each pool, smaller or larger.
  */
 Datum
-clocksweep_batch_reset(PG_FUNCTION_ARGS)
+clocksweep_batch_forecast(PG_FUNCTION_ARGS)
+{
+	AdvisorReport report;
+	const Tally *tally = &report.tally;
+
+	begin_rows(fcinfo, FORECAST_COLS);
+	csb_read_advisor(&report);
+	if (!csb_check_results(&report, "forecast"))
+		return (Datum) 0;
+
+	for (int factor = 0; factor < NUM_FACTORS; factor++)
+	{
+		Reason		caveat = csb_forecast_caveat(&report, factor);
+		Row			row = {0};
+
+		put_pool(&row, factor);
+		for (int policy = 0; policy < NUM_POLICIES; policy++)
+			put_if(&row, csb_has_estimate(tally), Int64GetDatum(tally->reads[policy][factor]));
+		put(&row, Int64GetDatum(tally->io.reads));
+		put_percent_if(&row, tally->io.reads > 0, csb_modelled_share(tally));
+		put_if(&row, track_io_timing && tally->io.timed_reads > 0,
+			   Float8GetDatum(tally->io.read_us / 1000.0 / Max(tally->io.timed_reads, 1)));
+		put(&row, TimestampTzGetDatum(tally->since));
+		put_text(&row, caveat.text);
+		put_text(&row, caveat.code);
+		add_row(fcinfo, &row);
+	}
+
+	return (Datum) 0;
+}
+
+static void
+check_preloaded(void)
 {
 	if (!csb_preloaded)
 		ereport(ERROR,
 				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				 errmsg("clocksweep_batch has no counters to reset: %s",
 						csb_inactive_reason())));
+}
 
+/*
+ * Zero the counters of our sweep, and the stalls of both.
+ */
+Datum
+clocksweep_batch_reset_counters(PG_FUNCTION_ARGS)
+{
+	check_preloaded();
 	csb_reset_counters();
-	csb_reset_tally();
+	csb_reset_server_searches();
 	PG_RETURN_VOID();
+}
+
+/*
+ * Zero the advice and the forecast.
+ */
+Datum
+clocksweep_batch_reset_advice(PG_FUNCTION_ARGS)
+{
+	check_preloaded();
+	csb_reset_advice();
+	PG_RETURN_VOID();
+}
+
+/*
+ * Zero everything.
+ */
+Datum
+clocksweep_batch_reset(PG_FUNCTION_ARGS)
+{
+	clocksweep_batch_reset_counters(fcinfo);
+	return clocksweep_batch_reset_advice(fcinfo);
 }

@@ -1,59 +1,91 @@
 /*-------------------------------------------------------------------------
  *
  * advisor.h
- *	  What the three parts of the advisor know of each other.
+ *	  What the rest of the library may know of the advisor.
  *
- * watcher.c finds out which pages are used, estimator.c judges which of them a
- * larger pool would have held, and advisor.c runs both in a worker.
+ * The advisor is a background worker (worker.c).  At each look, the watcher turns
+ * the changes of buffer descriptors into events (watcher.c, sample.c).  The models
+ * replay those on pools of other sizes and policies (models.c).  What they count
+ * is added up with the server's own statistics (tally.c, io_counts.c), weighed for
+ * a verdict on probation (verdict.c), and posted in shared memory (board.c).
+ * trust.c says how far the results can be believed.
  *
  *-------------------------------------------------------------------------
  */
 #ifndef CSB_ADVISOR_H
 #define CSB_ADVISOR_H
 
-#include "miscadmin.h"
+#include "advisor/verdict.h"
+#include "clock.h"
 
-/* The larger pools that are considered, as multiples of the real one */
-#define NUM_FACTORS		5
-extern const double csb_size_factors[NUM_FACTORS];
+#define ADVISOR_NAME	"clocksweep_batch advisor"
 
-/*
- * About so many of the pool's pages are followed, or all of a small pool's.
- * The worker's CPU time grows with their share.
- */
-#define SAMPLE_SIZE		Min(NBuffers, Max(2048, Min(NBuffers / 32, 8192)))
-
-/* What the advisor has seen in some period */
-typedef struct Tally
+typedef enum AdvisorState
 {
-	uint64		misses;			/* of sampled pages */
-	uint64		avoidable[NUM_FACTORS]; /* those that each pool would have
-										 * held */
-	uint64		early_misses;	/* of pages that may have been used before we
-								 * started */
-	uint64		ticks_followed;
-	uint64		ticks_missed;
-	uint64		longest_sweep;	/* of the server's hand without an eviction */
-} Tally;
+	/* In these states it has no results. */
+	ADVISOR_OFF,
+	ADVISOR_NEEDS_RESTART,
+	ADVISOR_NO_MEMORY,
+	ADVISOR_SINGLE_USER,
+	ADVISOR_NOT_STARTED,
 
-/* advisor.c */
+	/* In these, its results are old. */
+	ADVISOR_STOPPED,
+	ADVISOR_STUCK,
+
+	/* In these, it is measuring. */
+	ADVISOR_BEHIND,
+	ADVISOR_RUNNING,
+} AdvisorState;
+
+/* A private copy of the advisor's results */
+typedef struct AdvisorReport
+{
+	AdvisorState state;
+	Tally		tally;
+	SearchRecord searches;		/* of the server's own sweep */
+	Verdict		verdict;
+} AdvisorReport;
+
+/* Why something is as it is, for programs and for people */
+typedef struct Reason
+{
+	const char *code;
+	const char *text;
+} Reason;
+
+/* A row of clocksweep_batch_advice */
+typedef struct Advice
+{
+	int64		misses;
+	int64		avoidable;
+	bool		share_is_known;
+	double		coverage;
+} Advice;
+
+static inline bool
+advisor_is_measuring(const AdvisorReport *report)
+{
+	return report->state >= ADVISOR_BEHIND;
+}
+
+/* board.c */
+extern void csb_request_board(void);
+extern void csb_create_board(void);
+extern void csb_read_advisor(AdvisorReport *report);
+extern void csb_reset_advice(void);
+extern void csb_reset_server_searches(void);
+
+/* trust.c */
+extern bool csb_check_results(const AdvisorReport *report, const char *what);
+extern bool csb_has_estimate(const Tally *tally);
+extern double csb_modelled_share(const Tally *tally);
+extern Reason csb_forecast_caveat(const AdvisorReport *report, int factor);
+extern Advice csb_advice(const Tally *tally, int factor);
+extern void csb_report_advice_caveat(const AdvisorReport *report);
+extern Reason csb_probation_reason(bool in_use);
+
+/* worker.c */
 extern void csb_register_advisor(void);
-extern void csb_request_advisor_shared(void);
-extern void csb_create_advisor_shared(void);
-extern bool csb_read_tally(Tally *tally, bool *running);
-extern void csb_reset_tally(void);
-extern void csb_advisor_interrupts(void);
-
-/* estimator.c */
-typedef struct Estimator Estimator;
-
-extern Estimator *csb_create_estimator(int sample_size);
-extern int	csb_page_used(Estimator *estimator, uint32 key, int times);
-extern bool csb_still_learning(const Estimator *estimator);
-extern void csb_page_dropped(Estimator *estimator, uint32 key);
-
-/* watcher.c */
-extern uint64 csb_read_whole_pool(void);
-extern double csb_poll_pool(Tally *tally);
 
 #endif							/* CSB_ADVISOR_H */

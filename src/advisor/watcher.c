@@ -1,250 +1,423 @@
 /*-------------------------------------------------------------------------
  *
  * watcher.c
- *	  See which pages are used, by following the hands.
+ *	  Seeing pages arrive, by following the hands.
  *
- * A new page appears just behind the hand that chose its buffer.  We keep a
- * hash of each buffer's tag, and read the descriptors that a hand has passed:
- * a changed hash is a miss.  An unchanged one has been used as often as its
- * usage count is higher than the tick would have left it.  We follow both
- * hands all the time, so we need not know when the sweeps are switched.
+ * A new page appears just behind the hand that chose its buffer.  We keep a hash
+ * of each buffer's tag, and at each look read the descriptors that a hand has
+ * passed: a changed hash is a new page.  We follow both hands all the time, so we
+ * need not care when the sweeps are switched.
  *
- * A page outlasts the hand's next pass, so one that arrives behind us, from a
- * batch that was walked late, is only seen late.  While the freelist lasts no
- * hand moves, and we patrol the pool instead.
+ * Pages also arrive where no hand has just been: in a buffer from the freelist, in
+ * one that a survey found, or in one that a scan reuses as part of its ring.  To
+ * find those we patrol the pool, a stretch at each look.  A ring's pages are no
+ * misses for the models, because a ring takes no more of the pool however many
+ * pages go through it.
  *
- * Tags are read without the header lock.  One that is torn, or cleared for a
- * moment, can cost a sample; we only ever hash it.
+ * A sampled page is handed to sample.c, which sees its hits.
+ *
+ * Tags are read without the header lock.  We only ever hash them, so a torn one
+ * costs no more than a sample.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
-#include "advisor/advisor.h"
-#include "buffer.h"
+#include "advisor/watcher.h"
 #include "clock.h"
-#include "common/hashfn.h"
-
-/* The most descriptors to read for one hand, or on patrol, in a poll */
-#define READS_PER_POLL	65536
-
-/* Polls should come about this many ticks apart. */
-#define TICKS_PER_POLL	Min(NBuffers / 6, READS_PER_POLL / 4)
+#include "compat.h"
+#include "sweep/sweep.h"
 
 /*
- * What we keep of a buffer: a hash of its tag, shifted to make room for these
- * flags and its usage count, or 0 if it is empty.  The count is not of the key.
+ * We stay this far behind a hand.  A victim gets its new page some time after
+ * its tick was claimed, most of all if that tick waited in a batch.
  */
-#define SEEN_USAGE		0x07
-#define SEEN_VALID		0x08
-#define SEEN_SAMPLED	0x10
-#define SEEN_HASH_SHIFT 5
-#define KEY_OF(seen)	((seen) & ~SEEN_USAGE)
+#define LAG				(NBuffers / 32)
 
-StaticAssertDecl(BM_MAX_USAGE_COUNT <= SEEN_USAGE, "usage counts must fit");
+/* While the freelist is in use, we patrol at least this much at each look. */
+#define FREELIST_PATROL	65536
+
+/* What we keep of a buffer, in four bytes */
+typedef struct SeenBuffer
+{
+	uint32		hash:24;		/* of its tag */
+	uint32		has_page:1;
+	uint32		usage:3;
+	uint32		generation:3;	/* when that page arrived */
+
+	/* We found its page before we had followed the server's hand to it. */
+	uint32		found_early:1;
+} SeenBuffer;
+
+StaticAssertDecl(sizeof(SeenBuffer) == 4, "the advisor may take 4 bytes for each buffer");
 
 typedef struct Follower
 {
-	uint64		(*read_hand) (void);
-	uint64		next;			/* first tick that we have not read */
-	uint64		polled;			/* the hand at the last poll */
-
-	/* For the length of searches */
-	uint64		unchanged;		/* descriptors in a row */
-	uint64		blind_until;	/* we may have read these ticks' victims early */
+	uint64		hand;			/* as of this look */
+	Travel		travel;			/* the ticks that this look covers */
 } Follower;
 
-static Follower server = {.read_hand = csb_servers_hand};
-static Follower ours = {.read_hand = csb_our_hand};
-static Estimator *estimator;
-static uint32 *seen;
-static uint64 sample_limit;
-static int	patrol_position;
+struct Watcher
+{
+	SeenBuffer *seen;
+	int			empty_buffers;
+	Sample	   *sample;
+	Follower	server;
+	Follower	ours;
+	uint32		probation_switches;
+	int			patrol_position;
+	bool		has_looked;
+
+	/* The search that the server's sweep seems to be in */
+	uint64		search_start;
+	bool		stall_counted;
+
+	/* The most ticks that the server's sweep can have given a buffer unseen */
+	uint64		server_passes;
+
+	Look		look;
+};
 
 /*
- * The tag's last word is the block number.  Stepping through a file by the
- * golden ratio gives the sample its exact share of any run of blocks, where
- * chance would be some percent off.  The other factors are from the square
- * roots of 2, 3, 11 and 7, so that no small differences cancel out.
- * The key is hashed again, or those of a large pool's sample would be few
- * enough to collide.
+ * Create a watcher that takes the pool for empty.  The first look should
+ * patrol all of it.
  */
-static inline uint32
-look_at(int buf_id)
+Watcher *
+csb_create_watcher(int sample_size)
+{
+	Watcher    *watcher = palloc0(sizeof(Watcher));
+
+	watcher->seen = palloc_extended(NBuffers * sizeof(SeenBuffer),
+									MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+	watcher->empty_buffers = NBuffers;
+	watcher->sample = csb_create_sample(sample_size);
+	watcher->server.hand = watcher->server.travel.to = csb_servers_hand();
+	watcher->ours.hand = watcher->ours.travel.to = csb_our_hand();
+	watcher->search_start = watcher->server.hand;
+
+	watcher->look.events.capacity = sample_size;
+	watcher->look.events.items = palloc(sample_size * sizeof(PageEvent));
+
+	return watcher;
+}
+
+/*
+ * Has a hand given out a tick for this buffer that we have yet to follow?
+ * Allow for it to have moved on a little since we read it.
+ */
+static bool
+tick_to_come(const Follower *follower, int buf_id)
+{
+	uint64		next = follower->travel.to;
+	uint64		ahead = (buf_id + NBuffers - next % NBuffers) % NBuffers;
+
+	return next != follower->hand && ahead < follower->hand - next + LAG;
+}
+
+/*
+ * Account for the new page in a buffer that held "old".  Returns whether the
+ * server's sweep may have chosen the buffer for it.
+ */
+static bool
+page_arrived(Watcher *watcher, int buf_id, SeenBuffer old, PageTag tag)
+{
+	SeenBuffer *seen = &watcher->seen[buf_id];
+	Look	   *look = &watcher->look;
+	Standing	standing;
+	int			times_taken;
+	bool		by_server;
+	bool		by_ring;
+
+	/* Our sweep marks a victim before its tag changes. */
+	pg_read_barrier();
+	standing = standing_of(buf_id);
+	seen->generation = generation_of(standing);
+	times_taken = (seen->generation + NUM_GENERATIONS - old.generation) % NUM_GENERATIONS;
+
+	/* The server's sweep has to bring a count down to zero, and then return. */
+	by_server = times_taken == 0 && old.usage < watcher->server_passes &&
+		(old.has_page || !SERVER_HAS_FREELIST);
+
+	/*
+	 * If neither sweep took the buffer, it came from a ring or the freelist.
+	 * A ring keeps its counts at 1 or below, and the freelist has nothing but
+	 * empty buffers, and those whose pages were just dropped.
+	 */
+	by_ring = times_taken == 0 && !by_server && old.has_page &&
+		old.usage <= 1 && seen->usage <= 1 && look->dropped == 0;
+
+	if (!by_ring)
+		look->misses++;
+	if (times_taken > 1 && old.has_page)
+		look->unseen_misses += times_taken - 1;
+
+	if (csb_is_sampled(watcher->sample, tag))
+	{
+		if (!by_ring)
+			add_event(&look->events, PAGE_MISSED, page_id(tag), Max(seen->usage, 1));
+		csb_add_to_sample(watcher->sample, buf_id, page_id(tag), seen->usage, standing,
+						  !look->probation &&
+						  ((by_server && tick_to_come(&watcher->server, buf_id)) ||
+						   (times_taken > 0 && tick_to_come(&watcher->ours, buf_id))));
+	}
+	return by_server;
+}
+
+/*
+ * Read a buffer's descriptor, and account for any new page in it.  Returns
+ * whether the server's sweep may have taken it since we last did so.
+ */
+static inline bool
+read_buffer(Watcher *watcher, int buf_id)
 {
 	BufferDesc *buf = GetBufferDescriptor(buf_id);
 	BufferState state = buffer_state(buf);
-	uint64		hash;
+	SeenBuffer *seen = &watcher->seen[buf_id];
+	SeenBuffer	old = *seen;
+	PageTag		tag;
 
-	if (!state_has_page(state))
-		return 0;
+	/* Every use raises the count, so this is a victim that awaits its page. */
+	if (unlikely(state_is_pinned(state) && state_usage(state) == 0))
+		return true;
 
-	hash = hash_page(buffer_tag(buf));
-	return murmurhash32((uint32) (hash ^ hash >> 32)) << SEEN_HASH_SHIFT |
-		(hash >> 32 < sample_limit ? SEEN_SAMPLED : 0) |
-		SEEN_VALID | state_usage(state);
-}
-
-/*
- * Account for what has happened to a buffer since we last read it, which may
- * include a tick.  Returns whether it has another page.
- */
-static inline bool
-read_buffer(int buf_id, bool ticked, Tally *tally)
-{
-	uint32		old = seen[buf_id];
-	uint32		now = look_at(buf_id);
-	int			usage = now & SEEN_USAGE;
-
-	seen[buf_id] = now;
-	if (KEY_OF(now) == KEY_OF(old))
-	{
-		int			hits = usage + ticked - (int) (old & SEEN_USAGE);
-
-		if ((now & SEEN_SAMPLED) && hits > 0)
-			csb_page_used(estimator, KEY_OF(now), hits);
+	seen->has_page = state_has_page(state);
+	seen->usage = state_usage(state);
+	watcher->empty_buffers += (int) old.has_page - (int) seen->has_page;
+	if (!seen->has_page)
 		return false;
-	}
 
-	if (now & SEEN_SAMPLED)
-	{
-		int			pools = csb_page_used(estimator, KEY_OF(now), Max(usage, 1));
+	tag = buffer_tag(buf);
+	seen->hash = hash_page(tag) >> 40;
+	if (likely(old.has_page && old.hash == seen->hash))
+		return false;
 
-		tally->misses++;
-		tally->early_misses += pools == 0 && csb_still_learning(estimator);
-		for (int i = 0; i < NUM_FACTORS; i++)
-			tally->avoidable[i] += (pools >> i) & 1;
-	}
-	else if (now == 0 && (old & SEEN_SAMPLED))
-		csb_page_dropped(estimator, KEY_OF(old));
-	return true;
+	return page_arrived(watcher, buf_id, old, tag);
 }
 
 /*
- * Read what a hand has passed.  Returns the ticks since the last poll, plus
- * those that have to wait for the next.
+ * Read a buffer other than at the server's tick for it.
+ */
+static inline void
+read_buffer_early(Watcher *watcher, int buf_id)
+{
+	if (read_buffer(watcher, buf_id))
+		watcher->seen[buf_id].found_early = true;
+}
+
+/*
+ * Decide how far this look follows a hand that is now at the given tick.  If
+ * "prompt", it applies its ticks as it claims them.
+ */
+static void
+advance(Follower *follower, uint64 hand, bool prompt)
+{
+	uint64		end = hand - Min(hand, LAG);
+
+	/* The server's count can wrap around. */
+	if (hand < follower->hand)
+		follower->hand = follower->travel.to = hand;
+
+	/* What such a hand had claimed by the last look is done by now. */
+	if (prompt)
+		end = Max(end, follower->hand);
+
+	follower->travel.from = follower->travel.to;
+	follower->travel.to = Max(end, follower->travel.from);
+	follower->hand = hand;
+}
+
+/*
+ * Return the first tick of a hand's travel that is worth reading.  If the hand
+ * has lapped us, only its last pass can still be read.  A page stays for at
+ * least two passes, so the pass before is covered too.
  */
 static uint64
-follow(Follower *follower, Tally *tally)
+first_readable(Travel travel)
 {
-	uint64		hand = follower->read_hand();
-	uint64		end = follower->polled;
-	uint64		first;
-	uint64		travel;
+	return travel.to - Min(travel.to - travel.from, NBuffers);
+}
 
-	/* The server's count can wrap. */
-	if (hand < follower->polled)
-		end = follower->next = follower->polled = follower->blind_until = hand;
-	travel = hand - follower->polled;
-	follower->polled = hand;
+/*
+ * Estimate the pages that came and went unseen while a hand travelled, if we
+ * found so many new ones.
+ */
+static uint64
+estimate_unseen(Travel travel, uint64 found)
+{
+	double		passes = (double) (travel.to - travel.from) / NBuffers;
 
-	/*
-	 * Give the latest victims a poll's time to be replaced, if we can spare
-	 * it.
-	 */
-	if (hand - follower->next > NBuffers / 2)
-		end = hand;
+	return passes > 2 ? (uint64) (found * (passes / 2 - 1)) : 0;
+}
 
-	/* Of more than a pass, read the last.  That shows the pages of two. */
-	if (hand - follower->next > NBuffers)
+/*
+ * The server's sweep has gone from search_start to the given tick with no
+ * eviction that we could see.  Record that as a search.
+ *
+ * We cannot tell what happened at the ticks before blind_until, because the
+ * hand has been round to their buffers again.  If a long stretch after them had
+ * no eviction either, the pool is hot, and they belong to the same search.
+ * Otherwise we assume that they were ordinary, and count from their end.
+ */
+static void
+note_search(Watcher *watcher, uint64 end, uint64 blind_until)
+{
+	Look	   *look = &watcher->look;
+	uint64		ticks;
+
+	if (watcher->search_start < blind_until && end < blind_until + NBuffers / 8)
 	{
-		uint64		skipped = hand - NBuffers - follower->next;
-
-		tally->ticks_followed += Min(skipped, NBuffers);
-		tally->ticks_missed += skipped - Min(skipped, NBuffers);
-		follower->next = hand - NBuffers;
-		follower->unchanged = 0;
+		watcher->search_start = Min(blind_until, end);
+		watcher->stall_counted = false;
 	}
 
-	first = follower->next;
-	follower->next = Min(end, first + READS_PER_POLL);
-	tally->ticks_followed += follower->next - first;
-
-	for (uint64 tick = first, buf_id = first % NBuffers; tick < follower->next; tick++)
+	ticks = end - watcher->search_start;
+	if (ticks > look->longest_search.to - look->longest_search.from)
 	{
-		if (read_buffer(buf_id, true, tally) || tick < follower->blind_until)
-			follower->unchanged = 0;
-		else
-			follower->unchanged++;
+		look->longest_search.from = watcher->search_start;
+		look->longest_search.to = end;
+	}
+	if (ticks > STALL_TICKS && !watcher->stall_counted)
+	{
+		look->stalls++;
+		watcher->stall_counted = true;
+	}
+}
 
-		/* A search ends with its victim, hence one more. */
-		if (follower == &server)
-			tally->longest_sweep = Max(tally->longest_sweep, follower->unchanged + 1);
+/*
+ * Read what the server's hand has passed.  It reports no searches, so infer
+ * them from the ticks between one eviction and the next.
+ */
+static void
+follow_server(Watcher *watcher)
+{
+	Look	   *look = &watcher->look;
+	Travel		travel = watcher->server.travel;
+	uint64		first = first_readable(travel);
+	uint64		reach = csb_servers_hand() + 2 * LAG;
+	uint64		blind_until = reach > travel.from + NBuffers ? reach - NBuffers : 0;
+	uint64		misses_before = look->misses;
+	int			buf_id = first % NBuffers;
+
+	/* This takes effect only if the hand's count has wrapped around. */
+	watcher->search_start = Min(watcher->search_start, travel.from);
+
+	for (uint64 tick = first; tick < travel.to; tick++)
+	{
+		SeenBuffer *seen = &watcher->seen[buf_id];
+
+		if (tick < blind_until)
+			read_buffer_early(watcher, buf_id);
+		else if (read_buffer(watcher, buf_id) || seen->found_early)
+		{
+			seen->found_early = false;
+			note_search(watcher, tick + 1, blind_until);
+			watcher->search_start = tick + 1;
+			watcher->stall_counted = false;
+		}
+
+		if (++buf_id == NBuffers)
+			buf_id = 0;
+	}
+	note_search(watcher, travel.to, blind_until);
+
+	/* Passes that went into one long search hid no pages from us. */
+	if (look->longest_search.from >= first)
+		look->unseen_misses += estimate_unseen(travel, look->misses - misses_before);
+}
+
+/*
+ * Read what our hand has passed.
+ */
+static void
+follow_ours(Watcher *watcher)
+{
+	Look	   *look = &watcher->look;
+	Travel		travel = watcher->ours.travel;
+	uint64		first = first_readable(travel);
+	uint64		misses_before = look->misses;
+	int			buf_id = first % NBuffers;
+
+	for (uint64 tick = first; tick < travel.to; tick++)
+	{
+		read_buffer_early(watcher, buf_id);
 		if (++buf_id == NBuffers)
 			buf_id = 0;
 	}
 
-	/* Has it come round to what we were reading? */
-	if (follower->next > first && (hand = follower->read_hand()) > first + NBuffers)
-		follower->blind_until = hand;
+	/* The generations count the unseen pages, unless they may have wrapped. */
+	if (travel.to - travel.from > (uint64) 2 * NUM_GENERATIONS * NBuffers)
+		look->unseen_misses = Max(look->unseen_misses,
+								  estimate_unseen(travel, look->misses - misses_before));
+}
 
-	return travel + (end - follower->next);
+static void
+patrol(Watcher *watcher, int count)
+{
+	for (int i = 0; i < Min(count, NBuffers); i++)
+	{
+		read_buffer_early(watcher, watcher->patrol_position);
+		if (++watcher->patrol_position == NBuffers)
+			watcher->patrol_position = 0;
+	}
 }
 
 /*
- * Read so many buffers, wherever the hands are, and return how many changed.
+ * Find out what has happened since the last look, patrolling at least so many
+ * buffers.  The result is valid until the next call.
  */
-static int
-patrol(int count, Tally *tally)
+const Look *
+csb_look(Watcher *watcher, int least_patrol)
 {
-	int			changed = 0;
+	Look	   *look = &watcher->look;
+	EventList	events = look->events;
+	uint32		switches = csb_probation_switches();
+	uint64		server_travel;
+	Ageing		ageing;
 
-	while (count-- > 0)
-	{
-		changed += read_buffer(patrol_position, false, tally);
-		if (++patrol_position == NBuffers)
-			patrol_position = 0;
-	}
-	server.blind_until = csb_servers_hand();
+	memset(look, 0, sizeof(Look));
+	look->events = events;
+	look->events.count = 0;
+	look->probation = switches % 2 == 1;
 
-	return changed;
+	advance(&watcher->server, csb_servers_hand(), true);
+	advance(&watcher->ours, csb_our_hand(), false);
+	ageing.server = watcher->server.travel;
+	ageing.ours = watcher->ours.travel;
+	ageing.probation = look->probation;
+	ageing.policy_changed = switches != watcher->probation_switches;
+	watcher->probation_switches = switches;
+
+	look->hands = watcher->server.hand + watcher->ours.hand;
+	look->ticks = (ageing.server.to - ageing.server.from) + (ageing.ours.to - ageing.ours.from);
+
+	server_travel = watcher->server.hand - ageing.server.from;
+	if (!watcher->has_looked || (server_travel == 0 && csb_inactive_reason() == NULL))
+		watcher->server_passes = 0;
+	else
+		watcher->server_passes = server_travel / NBuffers + 1;
+
+	/*
+	 * A page that was dropped and has come back must be reported in that
+	 * order.
+	 */
+	look->dropped = csb_look_at_sample(watcher->sample, &ageing, &look->events);
+
+	follow_server(watcher);
+	follow_ours(watcher);
+
+	if (watcher->empty_buffers > 0 || look->dropped > 0)
+		least_patrol = Max(least_patrol, FREELIST_PATROL);
+	patrol(watcher, least_patrol);
+	watcher->has_looked = true;
+
+	return look;
 }
 
 /*
- * Catch up with the whole pool, counting nothing, and follow the hands from
- * here.  Returns the ticks that they had given out.
+ * Leave the pool as it would be without us.
  */
-uint64
-csb_read_whole_pool(void)
+void
+csb_stop_watching(Watcher *watcher)
 {
-	Tally		ignored = {0};
-
-	if (seen == NULL)
-	{
-		seen = palloc_extended(NBuffers * sizeof(uint32), MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
-		estimator = csb_create_estimator(SAMPLE_SIZE);
-		sample_limit = ((uint64) SAMPLE_SIZE << 32) / NBuffers;
-	}
-
-	server.next = server.polled = csb_servers_hand();
-	server.unchanged = 0;
-	ours.next = ours.polled = csb_our_hand();
-	for (int left = NBuffers; left > 0; left -= READS_PER_POLL)
-	{
-		patrol(Min(left, READS_PER_POLL), &ignored);
-		csb_advisor_interrupts();
-	}
-	return server.next + ours.next;
-}
-
-/*
- * Add what has happened since the last poll to the tally.  Returns how much
- * that was, as a multiple of what one poll should find.
- */
-double
-csb_poll_pool(Tally *tally)
-{
-	uint64		activity = follow(&server, tally);
-	uint64		our_next = ours.next;
-
-	activity += follow(&ours, tally);
-
-	/* Around a switch, we may have read the server's victims from there. */
-	if (ours.next != our_next)
-		server.blind_until = csb_servers_hand();
-
-	if (activity == 0)
-		activity = patrol(Min(NBuffers, READS_PER_POLL), tally);
-
-	return (double) activity / TICKS_PER_POLL;
+	csb_return_counts(watcher->sample);
 }

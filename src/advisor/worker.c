@@ -1,49 +1,66 @@
 /*-------------------------------------------------------------------------
  *
  * worker.c
- *	  The background worker that watches evictions, and its shared tally.
+ *	  The background worker that drives the advisor.
  *
- * Backends do nothing for it, and it needs no hook.  What it remembers of the
- * pool is in its own memory.  Only the tally is shared, under a spinlock that
- * nobody else takes but to read a view or to reset it.  The one other lock is
- * the spinlock under which the server reads its hand for us, as it does for
- * the background writer.
+ * Backends do nothing for it, and it needs no hook.  It looks at the pool often
+ * enough to see pages come and go in order, and sleeps in between.
+ *
+ * The one lock that it shares with sweepers is the spinlock under which the server
+ * reads its hand for us, as it does for the background writer.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
-#include "advisor/advisor.h"
-#include "clock.h"
+#include <dlfcn.h>
+
+#include "access/xlog.h"
+#include "advisor/board.h"
+#include "compat.h"
 #include "postmaster/bgworker.h"
 #include "postmaster/interrupt.h"
+#include "settings.h"
 #include "storage/ipc.h"
 #include "storage/latch.h"
-#include "storage/shmem.h"
-#include "storage/spin.h"
-#include "utils/guc.h"
+#include "sweep/sweep.h"
 #include "utils/memutils.h"
+#include "utils/timestamp.h"
 #include "utils/wait_event.h"
 
-#define ADVISOR_NAME	"clocksweep_batch advisor"
-
-/* Bounds on the time between polls */
-#define SHORTEST_NAP_MS	2
+/* Bounds on the time between looks */
+#define SHORTEST_NAP_MS	1
 #define BUSY_NAP_MS		50
-#define IDLE_NAP_MS		1000
+#define IDLE_NAP_MS		250
 
-typedef struct AdvisorShared
+/*
+ * We aim for this many looks for each pool's worth of misses, in the real pool
+ * or in the smallest model, and for this many in each pass of a hand.
+ */
+#define LOOKS_PER_POOL	16
+#define LOOKS_PER_PASS	2
+
+/* How many buffers to patrol for each millisecond of a nap */
+#define PATROL_PER_MS	256
+
+/* The server's statistics are read no more often than this. */
+#define STATISTICS_MS	40
+
+/* All that the worker knows while it is watching */
+typedef struct Advisor
 {
-	slock_t		mutex;			/* protects all of the rest */
-	bool		started;		/* has a worker ever run? */
-	Latch	   *latch;			/* the worker's, or NULL */
-	uint32		resets;
-	uint64		ticks;			/* of both hands, as far as accounted for */
-	Tally		tally;			/* since the last reset */
-} AdvisorShared;
+	MemoryContext context;
+	Watcher    *watcher;
+	Models	   *models;
+	Judge		judge;
+	double		nap_ms;
+	TimestampTz last_look;
+	TimestampTz last_statistics;
+	uint32		resets;			/* of the tally, as of the last look */
+} Advisor;
 
-/* NULL if the advisor is off */
-static AdvisorShared *shared = NULL;
+/* NULL while clocksweep_batch.advisor is off */
+static Advisor *advisor = NULL;
 
 PGDLLEXPORT void csb_advisor_main(Datum arg);
 
@@ -53,196 +70,221 @@ PGDLLEXPORT void csb_advisor_main(Datum arg);
 void
 csb_register_advisor(void)
 {
-	/* It uses no database, but only so is it in pg_stat_activity. */
+	/*
+	 * The worker uses no database.  It asks for a connection all the same,
+	 * because only then does it appear in pg_stat_activity.
+	 */
 	BackgroundWorker worker = {
 		.bgw_name = ADVISOR_NAME,
 		.bgw_type = ADVISOR_NAME,
 		.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION,
 		.bgw_start_time = BgWorkerStart_ConsistentState,
 		.bgw_restart_time = 1,
-		.bgw_library_name = "clocksweep_batch",
 		.bgw_function_name = "csb_advisor_main",
 	};
+	int			libdir_length = strlen(pkglib_path);
+	Dl_info		self;
+	const char *path;
 
-	RegisterBackgroundWorker(&worker);
-}
+	/*
+	 * Name the very file that was preloaded, which need not be in $libdir. If
+	 * it is, say so, since older servers leave little room for the name.
+	 */
+	if (dladdr(&advisor, &self) == 0)
+		elog(ERROR, "could not find the file of clocksweep_batch");
+	path = self.dli_fname;
+	if (strncmp(path, pkglib_path, libdir_length) == 0 && path[libdir_length] == '/')
+		path = psprintf("$libdir%s", path + libdir_length);
 
-void
-csb_request_advisor_shared(void)
-{
-	RequestAddinShmemSpace(sizeof(AdvisorShared));
-}
-
-void
-csb_create_advisor_shared(void)
-{
-	bool		found;
-
-	shared = ShmemInitStruct(ADVISOR_NAME, sizeof(AdvisorShared), &found);
-	memset(shared, 0, sizeof(AdvisorShared));
-	SpinLockInit(&shared->mutex);
+	if (strlcpy(worker.bgw_library_name, path, sizeof(worker.bgw_library_name)) <
+		sizeof(worker.bgw_library_name))
+		RegisterBackgroundWorker(&worker);
+	else
+		ereport(WARNING,
+				(errcode(ERRCODE_NAME_TOO_LONG),
+				 errmsg("clocksweep_batch cannot start its advisor: path \"%s\" is longer than %zu bytes",
+						path, sizeof(worker.bgw_library_name) - 1)));
 }
 
 /*
- * Copy the tally, or return false if no worker has ever added to it.
+ * Plan the next nap, from how much there was to see after the last.
  */
-bool
-csb_read_tally(Tally *tally, bool *running)
+static double
+next_nap(double nap_ms, const Look *look, const ModelCounts *counts)
 {
-	bool		started;
+	double		smallest_model = csb_size_factors[0] * SAMPLE_SIZE;
+	double		pools = Max((double) look->misses / NBuffers,
+							counts->misses[POLICY_SERVER][0] / smallest_model);
+	double		looks_needed = Max(pools * LOOKS_PER_POOL,
+								   (double) look->ticks / NBuffers * LOOKS_PER_PASS);
+	bool		idle = look->events.count == 0 && look->misses == 0 && look->ticks == 0;
 
-	*running = false;
-	if (shared == NULL)
-		return false;
+	/* Speed up at once, but slow down by steps: a pause may be short. */
+	nap_ms /= Max(looks_needed, 0.8);
 
-	SpinLockAcquire(&shared->mutex);
-	started = shared->started;
-	*running = shared->latch != NULL;
-	*tally = shared->tally;
-	SpinLockRelease(&shared->mutex);
-
-	return started;
+	return Max(Min(nap_ms, idle ? IDLE_NAP_MS : BUSY_NAP_MS), SHORTEST_NAP_MS);
 }
 
-void
-csb_reset_tally(void)
+/*
+ * Look at the pool, and post the results.
+ *
+ * The first look, and the first after a reset, is not counted.  It catches up
+ * with the whole pool, and so with all that happened before.
+ */
+static void
+look_at_pool(bool first)
 {
-	uint64		ticks;
-	Latch	   *latch;
+	TimestampTz now = GetCurrentTimestamp();
+	double		lateness = (now - advisor->last_look) / (1000 * advisor->nap_ms);
+	ModelCounts counts = {0};
+	Tally		tally;
+	IoCounts	last_io;
+	uint32		resets = csb_fetch_tally(&tally, &last_io);
+	bool		counted = !first && resets == advisor->resets;
+	const Look *look;
+	Verdict		verdict = VERDICT_NO_GAIN;
 
-	if (shared == NULL)
+	/* Read these first, so that they have no reads that the look lacks. */
+	if (now < advisor->last_statistics ||
+		TimestampDifferenceExceeds(advisor->last_statistics, now, STATISTICS_MS))
+	{
+		IoCounts	io;
+
+		csb_read_io_counts(&io);
+		tally.statistics_fell |= !csb_add_io_counts(&tally.io, &last_io, &io);
+		tally.in_recovery |= RecoveryInProgress();
+		last_io = io;
+		advisor->last_statistics = now;
+	}
+
+	look = csb_look(advisor->watcher, counted ? (int) (PATROL_PER_MS * advisor->nap_ms) : NBuffers);
+	csb_run_models(advisor->models, &look->events,
+				   look->probation ? POLICY_PROBATION : POLICY_SERVER, &counts);
+
+	if (counted)
+		csb_tally_look(&tally, look, &counts, lateness);
+	csb_update_forecast(&tally);
+	csb_post_tally(resets, &tally, &last_io);
+
+	if (!first)
+		verdict = csb_judge(&advisor->judge, look, &counts,
+							csb_probation_mode() == PROBATION_AUTO && csb_inactive_reason() == NULL);
+
+	/* If we cannot tell, the last verdict stands until it expires. */
+	if (verdict != VERDICT_CANNOT_TELL)
+		csb_give_verdict(verdict == VERDICT_PAYS);
+
+	/* A reset often comes just before a load, so be ready for one. */
+	advisor->nap_ms = counted ? next_nap(advisor->nap_ms, look, &counts) : SHORTEST_NAP_MS;
+	advisor->last_look = now;
+	advisor->resets = resets;
+	csb_post_look(look,
+				  TimestampTzPlusMilliseconds(GetCurrentTimestamp(), (int64) advisor->nap_ms),
+				  verdict);
+}
+
+/*
+ * Begin to watch.  If "afresh", the counts so far are discarded.
+ */
+static void
+start_watching(bool afresh)
+{
+	MemoryContext context = AllocSetContextCreate(TopMemoryContext, ADVISOR_NAME,
+												  ALLOCSET_DEFAULT_SIZES);
+	MemoryContext oldcontext = MemoryContextSwitchTo(context);
+	Advisor    *fresh = palloc0(sizeof(Advisor));
+
+	fresh->context = context;
+	fresh->watcher = csb_create_watcher(SAMPLE_SIZE);
+	fresh->models = csb_create_models(SAMPLE_SIZE);
+	fresh->nap_ms = SHORTEST_NAP_MS;
+	advisor = fresh;
+	MemoryContextSwitchTo(oldcontext);
+
+	if (afresh)
+	{
+		csb_reset_advice();
+		csb_reset_server_searches();
+	}
+	look_at_pool(true);
+	csb_worker_is_watching(true);
+}
+
+static void
+stop_watching(void)
+{
+	if (advisor == NULL)
 		return;
 
-	ticks = csb_servers_hand() + csb_our_hand();
-	SpinLockAcquire(&shared->mutex);
-	memset(&shared->tally, 0, sizeof(Tally));
-	shared->resets++;
-	shared->ticks = ticks;
-	latch = shared->latch;
-	SpinLockRelease(&shared->mutex);
-
-	/* Should the worker have left meanwhile, a needless wake-up does no harm. */
-	if (latch != NULL)
-		SetLatch(latch);
-}
-
-/*
- * Add to the shared tally, unless it has been reset since the given count of
- * resets, which is updated.  Returns whether we did.
- */
-static bool
-publish(const Tally *tally, uint32 *resets)
-{
-	Tally	   *total = &shared->tally;
-	bool		current;
-
-	SpinLockAcquire(&shared->mutex);
-	current = *resets == shared->resets;
-	*resets = shared->resets;
-	if (current)
-	{
-		total->misses += tally->misses;
-		for (int i = 0; i < NUM_FACTORS; i++)
-			total->avoidable[i] += tally->avoidable[i];
-		total->early_misses += tally->early_misses;
-		total->ticks_followed += tally->ticks_followed;
-		total->ticks_missed += tally->ticks_missed;
-		total->longest_sweep = Max(total->longest_sweep, tally->longest_sweep);
-		shared->ticks += tally->ticks_followed + tally->ticks_missed;
-	}
-	SpinLockRelease(&shared->mutex);
-
-	return current;
-}
-
-/*
- * Count from now on.  What went by since the last poll or reset was missed.
- */
-static void
-start_counting(void)
-{
-	uint64		ticks = csb_read_whole_pool();
-
-	SpinLockAcquire(&shared->mutex);
-	if (shared->started && ticks > shared->ticks)
-		shared->tally.ticks_missed += ticks - shared->ticks;
-	shared->ticks = ticks;
-	shared->started = true;
-	shared->latch = MyLatch;
-	SpinLockRelease(&shared->mutex);
-}
-
-/*
- * Obey signals.  The worker holds no lock when it calls this.
- */
-void
-csb_advisor_interrupts(void)
-{
-	CHECK_FOR_INTERRUPTS();
-
-	/* Not zero, so that we are restarted unless the server is stopping */
-	if (ShutdownRequestPending)
-		proc_exit(1);
-
-	if (ConfigReloadPending)
-	{
-		ConfigReloadPending = false;
-		ProcessConfigFile(PGC_SIGHUP);
-	}
+	csb_worker_is_watching(false);
+	csb_give_verdict(false);
+	csb_stop_watching(advisor->watcher);
+	MemoryContextDelete(advisor->context);
+	advisor = NULL;
 }
 
 static void
-forget_latch(int code, Datum arg)
+stop_at_exit(int code, Datum arg)
 {
-	SpinLockAcquire(&shared->mutex);
-	shared->latch = NULL;
-	SpinLockRelease(&shared->mutex);
+	stop_watching();
 }
 
 void
 csb_advisor_main(Datum arg)
 {
-	double		nap = SHORTEST_NAP_MS;
-	uint32		resets = 0;
-	Tally		tally = {0};
+	uint32		wait_event;
+	bool		afresh;
 
-	/* Another library has cut the chain of hooks.  Zero means no restart. */
-	if (shared == NULL)
+	if (!csb_board_exists())
+	{
+		ereport(WARNING,
+				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				 errmsg("clocksweep_batch cannot run its advisor: another library did not pass on the shared memory hooks"),
+				 errhint("Put clocksweep_batch last in \"shared_preload_libraries\", and restart the server.")));
+
+		/* With an exit code of zero, we are not restarted. */
 		proc_exit(0);
+	}
 
-	/* The default would exit at once, even with the hand's spinlock held. */
+	/* The default handler would exit at once, even with a spinlock held. */
 	pqsignal(SIGTERM, SignalHandlerForShutdownRequest);
 	pqsignal(SIGHUP, SignalHandlerForConfigReload);
-	pqsignal(SIGINT, SIG_IGN);
+	pqsignal(SIGINT, PG_SIG_IGN);
 	BackgroundWorkerUnblockSignals();
 	BackgroundWorkerInitializeConnection(NULL, NULL, 0);
 	MemoryContextSwitchTo(TopMemoryContext);
 
-	before_shmem_exit(forget_latch, 0);
-	start_counting();
-	publish(&tally, &resets);
+	wait_event = CSB_WAIT_EVENT("ClocksweepBatchAdvisor");
+	before_shmem_exit(stop_at_exit, 0);
 
-	for (;;)
+	/* After a restart of the worker alone, the counts carry on. */
+	afresh = !csb_worker_has_started();
+
+	while (!ShutdownRequestPending)
 	{
-		double		activity;
-
-		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
-						 (long) nap, PG_WAIT_EXTENSION);
-		ResetLatch(MyLatch);
-		csb_advisor_interrupts();
-
-		memset(&tally, 0, sizeof(tally));
-		activity = csb_poll_pool(&tally);
-
-		/* Speed up at once, but slow down by steps: a pause may be short. */
-		nap = nap / Max(activity, 0.7);
-		nap = Max(Min(nap, activity > 0 ? BUSY_NAP_MS : IDLE_NAP_MS), SHORTEST_NAP_MS);
-
-		/* What we have yet to see of the time before a reset must not count. */
-		if (!publish(&tally, &resets))
+		if (!csb_advisor)
 		{
-			start_counting();
-			nap = SHORTEST_NAP_MS;
+			stop_watching();
+			afresh = true;
+		}
+		else if (advisor == NULL)
+			start_watching(afresh);
+		else
+			look_at_pool(false);
+
+		(void) WaitLatch(MyLatch,
+						 WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | (advisor ? WL_TIMEOUT : 0),
+						 advisor ? (long) advisor->nap_ms : -1, wait_event);
+		ResetLatch(MyLatch);
+		CHECK_FOR_INTERRUPTS();
+
+		if (ConfigReloadPending)
+		{
+			ConfigReloadPending = false;
+			ProcessConfigFile(PGC_SIGHUP);
 		}
 	}
+
+	/* With this exit code we are restarted, unless the server is stopping. */
+	proc_exit(1);
 }

@@ -3,8 +3,9 @@
  * search.c
  *	  The search for a victim.
  *
- * This is the server's clock sweep, with two differences.  Its ticks come from a
- * range that the process has claimed (see ranges.c), and it is bounded.
+ * This is the server's clock sweep, with three differences.  Its ticks come from
+ * a range that the process has claimed (see ranges.c), it can age buffers by the
+ * rule of probation (see policy.h), and it is bounded.
  *
  * The server takes only a buffer whose usage count is zero, so where all are hot,
  * one search ages the whole pool up to five times.  We do the same only for half
@@ -21,17 +22,48 @@
 
 #include "policy.h"
 #include "settings.h"
+#include "sweep/probation.h"
 #include "sweep/ranges.h"
 #include "sweep/statistics.h"
 #include "sweep/survey.h"
+
+/*
+ * Age a buffer by the rule of probation, provided that its state is still the
+ * given one.  Returns whether it was.
+ */
+static bool
+try_age_on_probation(int buf_id, BufferState state)
+{
+	BufferDesc *buf = GetBufferDescriptor(buf_id);
+	Standing	standing = csb_standings[buf_id];
+	bool		came_back;
+	int			usage;
+
+	/* We read the tag unlocked.  A torn one can only misjudge this page. */
+	came_back = (standing & STANDING_NEW) && was_evicted(&csb_evicted, page_in_buffer(buf));
+	usage = age_on_probation(state_usage(state), &standing, came_back);
+
+	if (usage != state_usage(state) && !buffer_try_set_usage(buf, state, usage))
+		return false;
+
+	/* The advisor relies on the standing being written after the count. */
+	csb_standings[buf_id] = standing;
+	return true;
+}
 
 /*
  * Apply one tick to a buffer, and return what that did.  If "desperate" is
  * true, take the buffer whatever its usage count, unless it is pinned.
  */
 static inline TickAction
-tick_buffer(BufferDesc *buf, bool desperate)
+tick_buffer(int buf_id, bool probation, bool desperate)
 {
+	BufferDesc *buf = GetBufferDescriptor(buf_id);
+
+	/* Counting off a rest is ageing too, or the bound would not hold. */
+	if (probation && !desperate && rest_one_pass(&csb_standings[buf_id]))
+		return TICK_AGE;
+
 	/* If the state changes before our swap, judge the buffer again. */
 	for (;;)
 	{
@@ -50,7 +82,8 @@ tick_buffer(BufferDesc *buf, bool desperate)
 			if (buffer_try_take(buf, state))
 				return TICK_TAKE;
 		}
-		else if (buffer_try_set_usage(buf, state, age_like_server(state_usage(state))))
+		else if (probation ? try_age_on_probation(buf_id, state) :
+				 buffer_try_set_usage(buf, state, age_like_server(state_usage(state))))
 			return TICK_AGE;
 	}
 }
@@ -66,6 +99,7 @@ csb_find_victim(void)
 	int64		patience = csb_max_sweep_ticks > 0 ? csb_max_sweep_ticks / 2 : PG_INT64_MAX;
 	int			pinned_in_a_row = 0;
 	uint64		ticks = 0;
+	bool		probation = search_uses_probation();
 	BufferDesc *buf;
 
 	resume_range();
@@ -76,7 +110,7 @@ csb_find_victim(void)
 		TickAction	action;
 
 		buf = GetBufferDescriptor(buf_id);
-		action = tick_buffer(buf, patience == 0);
+		action = tick_buffer(buf_id, probation, patience == 0);
 		ticks++;
 
 		if (action == TICK_TAKE)
@@ -88,7 +122,7 @@ csb_find_victim(void)
 			if (unlikely(--patience == 0))
 			{
 				/* Keep one look in hand, in case the survey fails. */
-				buf = csb_survey_pool((csb_max_sweep_ticks - 1) / 2);
+				buf = csb_survey_pool((csb_max_sweep_ticks - 1) / 2, probation);
 				if (buf != NULL)
 					break;
 			}
@@ -106,6 +140,8 @@ csb_find_victim(void)
 		}
 	}
 
+	if (likely(buf != NULL))
+		note_victim(buf, probation);
 	suspend_range();
 	count_search(MySweep.slot, ticks);
 	if (unlikely(patience == 0))

@@ -12,7 +12,7 @@
  * a spinlock.
  *
  * reset_lock protects at_reset and stats_reset.  Sweepers look at neither.  They
- * raise longest_search by compare-and-swap, and a reset stores zero there.
+ * raise longest_search and stalls atomically, and a reset stores zero there.
  *
  * Memory ordering, for CPUs such as Arm's that reorder plain accesses:
  *
@@ -73,12 +73,15 @@ typedef struct SweepShared
 {
 	/* These are read at every allocation, and seldom change. */
 	volatile bool batching;		/* has any sweeper's limit ever been above 1? */
+	pg_atomic_uint32 probation_switches;	/* odd while it is in use */
 	pg_atomic_uint64 longest_search;
 	LWLock	   *reset_lock;
 
 	/* Only the background writer uses this, but it must survive its restart. */
 	NEW_CACHE_LINE uint64 reported_allocations;
 	TimestampTz stats_reset;
+	pg_atomic_uint64 stalls;
+	pg_atomic_uint64 last_stall;	/* a TimestampTz */
 
 	SweepSlot	slots[FLEXIBLE_ARRAY_MEMBER];
 } SweepShared;

@@ -23,6 +23,13 @@ csb_count_long_search(SweepSlot *slot, uint64 ticks)
 	if (ticks > LONG_SEARCH_TICKS)
 		slot_count(slot, COUNT_LONG_SWEEPS, 1);
 
+	/* The add is a barrier, so whoever sees the stall also sees a time. */
+	if (ticks > STALL_TICKS)
+	{
+		pg_atomic_write_u64(&csb_shared->last_stall, GetCurrentTimestamp());
+		pg_atomic_fetch_add_u64(&csb_shared->stalls, 1);
+	}
+
 	/* A swap that fails leaves the other process's figure in "longest". */
 	while (longest < ticks)
 	{
@@ -119,8 +126,11 @@ csb_take_snapshot(void)
 	snapshot->num_slots = csb_num_slots();
 
 	LWLockAcquire(csb_shared->reset_lock, LW_SHARED);
-	snapshot->stats_reset = csb_shared->stats_reset;
-	snapshot->longest_search = pg_atomic_read_u64(&csb_shared->longest_search);
+	snapshot->searches.since = csb_shared->stats_reset;
+	snapshot->searches.longest = pg_atomic_read_u64(&csb_shared->longest_search);
+	snapshot->searches.stalls = pg_atomic_read_u64(&csb_shared->stalls);
+	pg_read_barrier();			/* pairs with csb_count_long_search() */
+	snapshot->searches.last_stall = pg_atomic_read_u64(&csb_shared->last_stall);
 	for (int i = 0; i < snapshot->num_slots; i++)
 		copy_slot(&csb_shared->slots[i], &snapshot->slots[i], snapshot->counters);
 	LWLockRelease(csb_shared->reset_lock);
@@ -153,6 +163,7 @@ csb_reset_counters(void)
 			slot->at_reset[c] = pg_atomic_read_u64(&slot->counters[c]);
 	}
 	pg_atomic_write_u64(&csb_shared->longest_search, 0);
+	pg_atomic_write_u64(&csb_shared->stalls, 0);
 	csb_shared->stats_reset = GetCurrentTimestamp();
 	LWLockRelease(csb_shared->reset_lock);
 }

@@ -16,10 +16,9 @@
 
 #include <limits.h>
 
-#include "clock.h"
 #include "common/pg_prng.h"
-#include "policy.h"
 #include "sweep/survey.h"
+#include "sweep/sweep.h"
 
 /*
  * After a first look beside the last find, a survey looks at one random buffer
@@ -47,11 +46,17 @@ static int	last_find = -1;
  * cold.  A hot, dirty page comes last, as writing it may need a WAL flush.
  */
 static int
-cost_of_evicting(BufferState state)
+cost_of_evicting(int buf_id, BufferState state, bool probation)
 {
-	if (state_usage(state) <= COLD_USAGE)
+	int			heat = state_usage(state);
+
+	/* A resting page has been used again, whatever its count says. */
+	if (probation && passes_to_rest(standing_of(buf_id)) > 0)
+		heat++;
+
+	if (heat <= COLD_USAGE)
 		return 0;
-	return state_usage(state) + (state_is_dirty(state) ? MAX_USAGE : 0);
+	return heat + (state_is_dirty(state) ? MAX_USAGE : 0);
 }
 
 /*
@@ -107,7 +112,7 @@ plan_survey(int *buf_ids, int count)
  * pinned the one that we chose.
  */
 BufferDesc *
-csb_survey_pool(int most_looks)
+csb_survey_pool(int most_looks, bool probation)
 {
 	int			buf_ids[1 + NUM_ZONES];
 	int			count = Min(most_looks, lengthof(buf_ids));
@@ -119,11 +124,12 @@ csb_survey_pool(int most_looks)
 	for (int i = 0; i < count && best_cost > 0; i++)
 	{
 		BufferState state = buffer_state(GetBufferDescriptor(buf_ids[i]));
+		int			cost = cost_of_evicting(buf_ids[i], state, probation);
 
-		if (!state_is_pinned(state) && cost_of_evicting(state) < best_cost)
+		if (!state_is_pinned(state) && cost < best_cost)
 		{
 			best = buf_ids[i];
-			best_cost = cost_of_evicting(state);
+			best_cost = cost;
 		}
 	}
 

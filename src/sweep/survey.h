@@ -10,7 +10,7 @@
 
 #include "buffer.h"
 
-extern BufferDesc *csb_survey_pool(int most_looks);
+extern BufferDesc *csb_survey_pool(int most_looks, bool probation);
 extern BufferDesc *csb_take_any_buffer(int first);
 
 #endif							/* CSB_SURVEY_H */

@@ -9,8 +9,42 @@
 #define CSB_SWEEP_H
 
 #include "buffer.h"
-#include "datatype/timestamp.h"
+#include "clock.h"
 #include "lib/stringinfo.h"
+#include "policy.h"
+
+/*
+ * The spare bits of a buffer's Standing count how often our sweep has taken it.
+ * They are kept up whenever there is an advisor, which tells by them our
+ * victims from the buffers that a ring has reused.
+ */
+#define GENERATION_ONE	(STANDING_MASK + 1)
+#define NUM_GENERATIONS ((PG_UINT8_MAX + 1) / GENERATION_ONE)
+
+StaticAssertDecl(MAX_USAGE == BM_MAX_USAGE_COUNT, "policy.h must agree with the server");
+
+/* One for each buffer, or NULL unless our sweep is registered */
+extern volatile Standing *csb_standings;
+
+static inline Standing
+standing_of(int buf_id)
+{
+	return csb_standings ? csb_standings[buf_id] : 0;
+}
+
+static inline int
+generation_of(Standing standing)
+{
+	return standing / GENERATION_ONE;
+}
+
+static inline PageId
+page_id(PageTag tag)
+{
+	PageId		page = {hash_fork(tag) >> 32, tag.block};
+
+	return page;
+}
 
 /* All but the last are columns of two views, in this order. */
 typedef enum SweepCounter
@@ -48,8 +82,7 @@ typedef struct SweepSnapshot
 {
 	uint64		hand;
 	uint64		counters[NUM_COUNTERS]; /* of all processes, since the reset */
-	uint64		longest_search;
-	TimestampTz stats_reset;
+	SearchRecord searches;		/* whose "since" is the time of that reset */
 	int			num_slots;
 	SlotSnapshot slots[FLEXIBLE_ARRAY_MEMBER];
 } SweepSnapshot;
@@ -58,6 +91,15 @@ typedef struct SweepSnapshot
 extern void csb_set_refusal(const char *reason);
 extern bool csb_sweep_registered(void);
 extern const char *csb_inactive_reason(void);
+
+/* probation.c */
+extern void csb_request_probation(void);
+extern void csb_create_probation(bool watched);
+extern void csb_set_probation_mode(int mode);
+extern int	csb_probation_mode(void);
+extern void csb_give_verdict(bool pays);
+extern uint32 csb_probation_switches(void);
+extern int	csb_count_proven(void);
 
 /* ranges.c */
 extern void csb_abandon_batch(void);

@@ -1,5 +1,5 @@
 MODULE_big = test_sweep
-OBJS = audit.o meddle.o probe.o replay.o
+OBJS = audit.o meddle.o probe.o
 EXTENSION = test_sweep
 DATA = test_sweep--1.0.sql
 PG_CPPFLAGS = -I../../../src -I../../include
@@ -9,4 +9,3 @@ PGXS := $(shell "$(PG_CONFIG)" --pgxs)
 include $(PGXS)
 
 $(OBJS): $(wildcard *.h ../../include/*.h ../../../src/*.h ../../../src/*/*.h)
-replay.o: ../../../src/advisor/estimator.c

@@ -35,8 +35,6 @@ CREATE FUNCTION describe_header(buffer integer) RETURNS text
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION mark_dirty(first integer, count integer, dirty boolean) RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
-CREATE FUNCTION replay_estimator(sample_size integer, events integer[]) RETURNS text
-    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION let_worker_look(pid integer) RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION pause_worker(pid integer) RETURNS void

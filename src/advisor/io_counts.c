@@ -1,0 +1,184 @@
+/*-------------------------------------------------------------------------
+ *
+ * io_counts.c
+ *	  The server's own count of its reads.
+ *
+ * From PostgreSQL 16 on that is pg_stat_io, and before that pg_stat_database.
+ *
+ * The usual accessors take the locks under which backends add to the statistics,
+ * and copy all of them into a snapshot.  The worker must not be able to hold up a
+ * backend, so we read the few counters that we need where they lie.  Each is an
+ * aligned word that only grows, until it is reset.  They need not agree with each
+ * other any better than backends' reports do, which come a second apart.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "advisor/io_counts.h"
+#include "common/relpath.h"
+#include "storage/fd.h"
+#include "utils/pgstat_internal.h"
+
+#if SERVER_COUNTS_RINGS
+
+/* From 18 on, one read or extension can be of several pages. */
+#if PG_VERSION_NUM >= 180000
+#define PAGES(io, context, op) ((io)->bytes[IOOBJECT_RELATION][context][op] / BLCKSZ)
+#else
+#define PAGES(io, context, op) ((io)->counts[IOOBJECT_RELATION][context][op])
+#endif
+
+/*
+ * Read the totals of the server's statistics.
+ */
+void
+csb_read_io_counts(IoCounts *counts)
+{
+	memset(counts, 0, sizeof(IoCounts));
+
+	for (int type = 0; type < BACKEND_NUM_TYPES; type++)
+	{
+		const volatile PgStat_BktypeIO *io = &pgStatLocal.shmem->io.stats.stats[type];
+
+		for (int context = 0; context < IOCONTEXT_NUM_TYPES; context++)
+		{
+			int64		reads = PAGES(io, context, IOOP_READ);
+			int64		hits = io->counts[IOOBJECT_RELATION][context][IOOP_HIT];
+
+			counts->reads += reads;
+			counts->hits += hits;
+			counts->extends += PAGES(io, context, IOOP_EXTEND);
+			counts->ring_reuses += io->counts[IOOBJECT_RELATION][context][IOOP_REUSE];
+
+			if (context == IOCONTEXT_NORMAL)
+			{
+				counts->timed_reads += reads;
+				counts->read_us += io->times[IOOBJECT_RELATION][context][IOOP_READ];
+			}
+			else if (context == IOCONTEXT_BULKREAD || context == IOCONTEXT_VACUUM)
+			{
+				counts->ring_reads += reads;
+				counts->ring_hits += hits;
+			}
+		}
+	}
+}
+
+#else
+
+static void
+add_database(IoCounts *counts, Oid database)
+{
+	/* This takes a lock only until it has first found the database's entry. */
+	PgStat_EntryRef *ref = pgstat_get_entry_ref(PGSTAT_KIND_DATABASE, database,
+												InvalidOid, false, NULL);
+	const volatile PgStat_StatDBEntry *entry;
+	int64		hits;
+
+	if (ref == NULL)
+		return;
+
+	entry = &((PgStatShared_Database *) ref->shared_stats)->stats;
+	hits = entry->n_blocks_hit;
+	pg_read_barrier();			/* so that the reads are never too low */
+	counts->reads += entry->n_blocks_fetched - hits;
+	counts->hits += hits;
+	counts->read_us += entry->n_block_read_time;
+}
+
+/*
+ * Append the OIDs that the entries of a directory are named by.  We cannot read
+ * pg_database instead without a transaction, and with that, locks and a snapshot.
+ */
+static List *
+list_oids(List *oids, const char *path)
+{
+	DIR		   *dir = AllocateDir(path);
+	struct dirent *file;
+
+	/* A tablespace can be dropped at any time. */
+	if (dir == NULL)
+		return oids;
+
+	while ((file = ReadDirExtended(dir, path, LOG)) != NULL)
+		oids = lappend_oid(oids, atooid(file->d_name));
+	FreeDir(dir);
+
+	return oids;
+}
+
+/*
+ * Read the totals of the server's statistics.
+ */
+void
+csb_read_io_counts(IoCounts *counts)
+{
+	/*
+	 * Names such as "." count as InvalidOid, which stands for shared
+	 * catalogs.
+	 */
+	List	   *databases = list_oids(NIL, "base");
+	List	   *tablespaces = list_oids(NIL, "pg_tblspc");
+	IoCounts	again = {0};
+	ListCell   *cell;
+
+	foreach(cell, tablespaces)
+	{
+		char		path[MAXPGPATH];
+
+		snprintf(path, sizeof(path), "pg_tblspc/%u/%s", lfirst_oid(cell),
+				 TABLESPACE_VERSION_DIRECTORY);
+		if (OidIsValid(lfirst_oid(cell)))
+			databases = list_oids(databases, path);
+	}
+	list_sort(databases, list_oid_cmp);
+	list_deduplicate_oid(databases);
+
+	/*
+	 * A backend adds to the fetches and then to the hits, and in between its
+	 * hits would pass for reads.  So count twice, and believe the lower sum.
+	 */
+	memset(counts, 0, sizeof(IoCounts));
+	foreach(cell, databases)
+		add_database(counts, lfirst_oid(cell));
+	pg_usleep(10);
+	foreach(cell, databases)
+		add_database(&again, lfirst_oid(cell));
+	if (again.reads < counts->reads)
+		*counts = again;
+	counts->timed_reads = counts->reads;
+
+	list_free(databases);
+	list_free(tablespaces);
+}
+
+#endif							/* SERVER_COUNTS_RINGS */
+
+/*
+ * Add to *total what the counts have grown by between two readings.
+ *
+ * If they have fallen, someone has reset the statistics or dropped a database.
+ * What was read between the two readings is unknown then, and we return false.
+ */
+bool
+csb_add_io_counts(IoCounts *total, const IoCounts *before, const IoCounts *now)
+{
+	if (now->reads < before->reads || now->hits < before->hits)
+		return false;
+
+	total->reads += now->reads - before->reads;
+	total->hits += now->hits - before->hits;
+	total->extends += Max(now->extends - before->extends, 0);
+	total->ring_reuses += Max(now->ring_reuses - before->ring_reuses, 0);
+	total->ring_reads += Max(now->ring_reads - before->ring_reads, 0);
+	total->ring_hits += Max(now->ring_hits - before->ring_hits, 0);
+
+	/* Leave out the periods in which track_io_timing was off. */
+	if (now->read_us > before->read_us && now->timed_reads > before->timed_reads)
+	{
+		total->timed_reads += now->timed_reads - before->timed_reads;
+		total->read_us += now->read_us - before->read_us;
+	}
+	return true;
+}

@@ -1,0 +1,276 @@
+/*-------------------------------------------------------------------------
+ *
+ * models.c
+ *	  Models of pools of other sizes, under either policy.
+ *
+ * Each model is a small pool with a clock sweep of its own, which follows the rule
+ * in policy.h.  The watcher reports only on a sample of the pages, chosen by a
+ * hash, so the models are smaller than the pools they stand for in proportion.
+ * Sampling by hash is from Waldspurger et al., "Efficient MRC Construction with
+ * SHARDS", FAST 2015.
+ *
+ * A list of evicted pages in order would be simpler, but that models LRU.  The
+ * clock keeps a page that was hot for several passes after its last use, so where
+ * the hot set moves, such a list promises too much.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "advisor/models.h"
+#include "compat.h"
+#include "utils/hsearch.h"
+
+#define NUM_MODELS		(NUM_POLICIES * NUM_FACTORS)
+
+const double csb_size_factors[NUM_FACTORS] = {0.5, 0.75, 1, 1.25, 1.5, 2, 3, 4};
+
+/* A page that is in at least one of the models */
+typedef struct KnownPage
+{
+	PageId		id;				/* the hash key */
+	uint16		held_by;		/* a bit for each model that holds it */
+	uint16		buffer[NUM_MODELS]; /* and in which of its buffers */
+} KnownPage;
+
+typedef struct ModelPool
+{
+	Policy		policy;
+	int			number;			/* its index in a KnownPage */
+	int			size;
+	int			hand;
+	bool		has_filled;
+
+	/* For each buffer */
+	KnownPage **pages;			/* NULL if it is empty */
+	uint8	   *usage;
+	Standing   *standings;
+
+	/* A stack of the empty buffers, if the server has a freelist */
+	uint16	   *freelist;
+	int			num_free;
+
+	Evicted		evicted;
+} ModelPool;
+
+struct Models
+{
+	HTAB	   *known;
+	ModelPool	pools[NUM_POLICIES][NUM_FACTORS];
+};
+
+/*
+ * Create empty models.  The real pool has room for sample_size sampled pages.
+ */
+Models *
+csb_create_models(int sample_size)
+{
+	Models	   *models = palloc0(sizeof(Models));
+	HASHCTL		info = {0};
+
+	info.keysize = sizeof(PageId);
+	info.entrysize = sizeof(KnownPage);
+	info.hcxt = CurrentMemoryContext;
+	models->known = hash_create("clocksweep_batch models", 4 * sample_size, &info,
+								HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+
+	for (int number = 0; number < NUM_MODELS; number++)
+	{
+		ModelPool  *pool = &models->pools[number / NUM_FACTORS][number % NUM_FACTORS];
+
+		pool->policy = number / NUM_FACTORS;
+		pool->number = number;
+		pool->size = (int) (csb_size_factors[number % NUM_FACTORS] * sample_size);
+		Assert(pool->size >= 2 && pool->size <= PG_UINT16_MAX);
+
+		pool->pages = palloc0(pool->size * sizeof(KnownPage *));
+		pool->usage = palloc0(pool->size);
+		pool->standings = palloc0(pool->size * sizeof(Standing));
+		pool->evicted.size = EVICTED_TABLE_SIZE(pool->size);
+		pool->evicted.fingerprints = palloc0(pool->evicted.size * sizeof(uint16));
+
+		pool->freelist = palloc(pool->size * sizeof(uint16));
+		for (int buffer = pool->size - 1; SERVER_HAS_FREELIST && buffer >= 0; buffer--)
+			pool->freelist[pool->num_free++] = buffer;
+	}
+	return models;
+}
+
+static inline bool
+holds(const ModelPool *pool, const KnownPage *page)
+{
+	return (page->held_by >> pool->number) & 1;
+}
+
+/*
+ * Run a model's clock until it finds a victim, and return that buffer.
+ */
+static int
+find_victim(ModelPool *pool)
+{
+	for (;;)
+	{
+		int			buffer = pool->hand;
+		int			usage = pool->usage[buffer];
+		Standing   *standing = &pool->standings[buffer];
+
+		if (++pool->hand == pool->size)
+			pool->hand = 0;
+
+		if (pool->policy == POLICY_PROBATION && rest_one_pass(standing))
+			continue;
+		if (tick_action(false, usage) == TICK_TAKE)
+			return buffer;
+
+		if (pool->policy == POLICY_PROBATION)
+			pool->usage[buffer] =
+				age_on_probation(usage, standing,
+								 was_evicted(&pool->evicted, pool->pages[buffer]->id));
+		else
+			pool->usage[buffer] = age_like_server(usage);
+	}
+}
+
+/*
+ * Return an empty buffer of a model, evicting a page if need be.
+ */
+static int
+get_buffer(Models *models, ModelPool *pool)
+{
+	KnownPage  *victim;
+	int			buffer;
+
+	if (pool->num_free > 0)
+		return pool->freelist[--pool->num_free];
+
+	buffer = find_victim(pool);
+	pool->standings[buffer] = STANDING_NEW;
+
+	victim = pool->pages[buffer];
+	if (victim != NULL)
+	{
+		pool->has_filled = true;
+		remember_evicted(&pool->evicted, victim->id);
+		victim->held_by &= ~(1 << pool->number);
+		if (victim->held_by == 0)
+			hash_search(models->known, &victim->id, HASH_REMOVE, NULL);
+	}
+	return buffer;
+}
+
+/*
+ * Use a page in every model, and count the ones that lacked it.
+ */
+static void
+use_page(Models *models, const PageEvent *event, Policy in_use, ModelCounts *counts)
+{
+	bool		found;
+	KnownPage  *page = hash_search(models->known, &event->page, HASH_ENTER, &found);
+
+	if (!found)
+		page->held_by = 0;
+
+	counts->real_hits += event->kind == PAGE_HIT;
+	counts->real_misses += event->kind == PAGE_MISSED;
+	counts->misses_as_run += !holds(&models->pools[in_use][TODAYS_FACTOR], page);
+
+	for (int factor = 0; factor < NUM_FACTORS; factor++)
+	{
+		if (event->kind == PAGE_MISSED && holds(&models->pools[in_use][factor], page))
+			counts->avoidable[factor]++;
+		if (!found && !models->pools[POLICY_SERVER][factor].has_filled)
+			counts->early_misses[factor]++;
+
+		for (int policy = 0; policy < NUM_POLICIES; policy++)
+		{
+			ModelPool  *pool = &models->pools[policy][factor];
+			uint16	   *buffer = &page->buffer[pool->number];
+
+			if (!holds(pool, page))
+			{
+				counts->misses[policy][factor]++;
+				*buffer = get_buffer(models, pool);
+				pool->pages[*buffer] = page;
+				page->held_by |= 1 << pool->number;
+			}
+			pool->usage[*buffer] = Min(pool->usage[*buffer] + event->times, MAX_USAGE);
+		}
+	}
+}
+
+/*
+ * Take a page out of every model.  As in the server, its buffers go on the
+ * freelist if there is one, and otherwise wait for the hand.
+ */
+static void
+drop_page(Models *models, KnownPage *page)
+{
+	for (int number = 0; number < NUM_MODELS; number++)
+	{
+		ModelPool  *pool = &models->pools[number / NUM_FACTORS][number % NUM_FACTORS];
+
+		if (!holds(pool, page))
+			continue;
+
+		pool->pages[page->buffer[number]] = NULL;
+		pool->usage[page->buffer[number]] = 0;
+		if (SERVER_HAS_FREELIST)
+			pool->freelist[pool->num_free++] = page->buffer[number];
+	}
+	hash_search(models->known, &page->id, HASH_REMOVE, NULL);
+}
+
+/*
+ * Apply a run of FORK_TRUNCATED events, and return how many there were.  They
+ * are sorted by fork, so that one scan of the pages serves them all.
+ */
+static int
+truncate_forks(Models *models, const PageEvent *events, int most)
+{
+	HASH_SEQ_STATUS scan;
+	KnownPage  *page;
+	int			count = 0;
+
+	while (count < most && events[count].kind == FORK_TRUNCATED)
+		count++;
+
+	hash_seq_init(&scan, models->known);
+	while ((page = hash_seq_search(&scan)) != NULL)
+	{
+		const PageEvent *cut = bsearch(&page->id, events, count, sizeof(PageEvent), compare_forks);
+
+		if (cut != NULL && page->id.block >= cut->page.block)
+			drop_page(models, page);
+	}
+	return count;
+}
+
+/*
+ * Apply events to all models, and add what they came to to *counts.  "in_use"
+ * is the policy under which the real pool hit and missed.
+ */
+void
+csb_run_models(Models *models, const EventList *events, Policy in_use, ModelCounts *counts)
+{
+	for (int i = 0; i < events->count;)
+	{
+		const PageEvent *event = &events->items[i];
+
+		if (event->kind == FORK_TRUNCATED)
+		{
+			i += truncate_forks(models, event, events->count - i);
+			continue;
+		}
+
+		if (event->kind == PAGE_DROPPED)
+		{
+			KnownPage  *page = hash_search(models->known, &event->page, HASH_FIND, NULL);
+
+			if (page != NULL)
+				drop_page(models, page);
+		}
+		else
+			use_page(models, event, in_use, counts);
+		i++;
+	}
+}

@@ -1,0 +1,372 @@
+/*-------------------------------------------------------------------------
+ *
+ * sample.c
+ *	  Seeing hits on the sampled pages, and seeing those pages dropped.
+ *
+ * A hit leaves no trace but a higher usage count.  So at each look we read the
+ * count of every sampled page, and whatever it is above what the sweep would have
+ * left is taken for hits.
+ *
+ * A count of 5 cannot rise, so in a pool that holds everything we would soon see
+ * nothing, and conclude that a smaller pool would do as well.  We therefore lower
+ * a 5 to 4, as a tick would.  The next hit restores it.  If the hand comes first,
+ * the page would be evicted a pass early, so then we give the count back.  These
+ * are the advisor's only writes to the pool.
+ *
+ * We read descriptors without their locks, and so can be misled about one page for
+ * one look.  A write is a compare-and-swap of the state that we read before the
+ * tag.  It can land on another page only if the buffer is reused, and gets to the
+ * very same state, in the instant between; that page then has a count that is off
+ * by one.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "advisor/sample.h"
+#include "clock.h"
+#include "sweep/sweep.h"
+
+/* A sampled page in the pool, as we last saw it */
+typedef struct SampledPage
+{
+	PageId		page;
+	int			buf_id;
+	uint8		usage;
+	Standing	standing;
+	uint8		generation;		/* the buffer's, when the page arrived */
+	bool		lowered;		/* is its count one too low, by our doing? */
+
+	/*
+	 * Ticks whose effect we have seen already, although the watcher has yet
+	 * to report them.  It stays a little behind each hand, because a tick is
+	 * claimed some time before it is applied.
+	 */
+	uint8		ticks_to_come;
+} SampledPage;
+
+struct Sample
+{
+	uint64		hash_limit;		/* pages that hash below this are sampled */
+	int			count;
+	int			capacity;
+	SampledPage *pages;
+	SampledPage *gone;			/* those that left since the last look */
+};
+
+/*
+ * Create an empty sample, such that a full pool has about "size" pages in it.
+ */
+Sample *
+csb_create_sample(int size)
+{
+	Sample	   *sample = palloc0(sizeof(Sample));
+
+	sample->hash_limit = ((uint64) size << 32) / NBuffers;
+
+	/* A buffer can be listed twice, from a page's arrival to the next look. */
+	sample->capacity = 3 * size;
+	sample->pages = palloc(sample->capacity * sizeof(SampledPage));
+	sample->gone = palloc(sample->capacity * sizeof(SampledPage));
+
+	return sample;
+}
+
+bool
+csb_is_sampled(const Sample *sample, PageTag tag)
+{
+	return hash_page(tag) >> 32 < sample->hash_limit;
+}
+
+/*
+ * Start to follow a page that has arrived in a buffer.  tick_to_come says that
+ * the tick that chose the buffer has yet to be reported.
+ */
+void
+csb_add_to_sample(Sample *sample, int buf_id, PageId page, int usage,
+				  Standing standing, bool tick_to_come)
+{
+	SampledPage entry = {
+		.page = page,
+		.buf_id = buf_id,
+		.usage = usage,
+		.standing = standing,
+		.generation = generation_of(standing),
+		.ticks_to_come = tick_to_come,
+	};
+
+	if (sample->count < sample->capacity)
+		sample->pages[sample->count++] = entry;
+}
+
+/*
+ * Return whether a buffer still holds a sampled page, and its state in *state.
+ */
+static inline bool
+still_there(const SampledPage *entry, BufferState *state)
+{
+	BufferDesc *buf = GetBufferDescriptor(entry->buf_id);
+	PageId		page;
+
+	*state = buffer_state(buf);
+	pg_read_barrier();
+	page = page_id(buffer_tag(buf));
+
+	return state_has_page(*state) &&
+		page.fork == entry->page.fork && page.block == entry->page.block;
+}
+
+/*
+ * Return how many ticks a buffer got while a hand travelled.
+ */
+static inline uint64
+ticks_for_buffer(Travel travel, int buf_id)
+{
+	uint64		ahead = NBuffers - 1 - buf_id;
+
+	if (travel.to == travel.from)
+		return 0;
+	return (travel.to + ahead) / NBuffers - (travel.from + ahead) / NBuffers;
+}
+
+/*
+ * Return the usage count that a page would have now if nobody had used it.
+ * That is negative if the sweep would have evicted it.
+ */
+static int
+usage_if_unused(const SampledPage *entry, Standing standing, const Ageing *ageing)
+{
+	int			usage = entry->usage + entry->ticks_to_come;
+	int			rest_before = passes_to_rest(entry->standing);
+	int			rest = passes_to_rest(standing);
+
+	if (!ageing->probation)
+	{
+		uint64		ticks = ticks_for_buffer(ageing->server, entry->buf_id) +
+			ticks_for_buffer(ageing->ours, entry->buf_id);
+
+		return usage - (int) Min(ticks, 2 * MAX_USAGE);
+	}
+
+	/*
+	 * Under probation most ticks leave the count alone, and the standing
+	 * shows which did not.  A page's first tick sets the count, and the end
+	 * of a rest lowers it.
+	 */
+	if ((entry->standing & STANDING_NEW) && !(standing & STANDING_NEW))
+		return rest > 0 ? 1 : 0;
+	if (rest_before > 0 && (rest == 0 || rest > rest_before))
+		return usage - 1;
+	return usage;
+}
+
+/*
+ * Change a page's usage count, unless someone is changing its header just now.
+ */
+static bool
+try_set_usage(SampledPage *entry, BufferState state, int usage)
+{
+	if (state_is_locked(state) ||
+		!buffer_try_set_usage(GetBufferDescriptor(entry->buf_id), state, usage))
+		return false;
+
+	entry->usage = usage;
+	return true;
+}
+
+/*
+ * Undo our lowering of a page's count.  A count of zero stays, since a sweeper
+ * or the background writer may be acting on it.
+ */
+static void
+give_back(SampledPage *entry, BufferState state)
+{
+	int			usage = state_usage(state);
+
+	if (usage == 0 || usage >= MAX_USAGE || try_set_usage(entry, state, usage + 1))
+		entry->lowered = false;
+}
+
+/*
+ * Report the hits on a page since the last look, and keep its next one visible.
+ */
+static void
+look_at_page(SampledPage *entry, BufferState state, Standing standing,
+			 const Ageing *ageing, EventList *events)
+{
+	int			usage = state_usage(state);
+	int			hits = ageing->policy_changed ? 0 : usage - usage_if_unused(entry, standing, ageing);
+
+	if (hits > 0)
+		add_event(events, PAGE_HIT, entry->page, hits);
+
+	/* After a hit, or probation's first tick, our lowering has left no trace. */
+	if (hits > 0 ||
+		(ageing->probation && (entry->standing & STANDING_NEW) && usage < entry->usage))
+		entry->lowered = false;
+
+	entry->ticks_to_come = Min(Max(-hits, 0), MAX_USAGE);
+	entry->usage = usage;
+	entry->standing = standing;
+
+	if (usage == MAX_USAGE)
+		entry->lowered = try_set_usage(entry, state, MAX_USAGE - 1);
+	else if (entry->lowered && usage < MAX_USAGE - 1)
+		give_back(entry, state);
+}
+
+/*
+ * Judge whether a page that has left was dropped, rather than evicted.
+ * "passes" is the most ticks that the server's hand can have given its buffer.
+ */
+static bool
+was_dropped(const SampledPage *entry, uint64 passes)
+{
+	BufferState state = buffer_state(GetBufferDescriptor(entry->buf_id));
+
+	/* A victim is empty for a moment too, but then it is pinned. */
+	if (!state_has_page(state) && !state_is_pinned(state))
+		return true;
+
+	/*
+	 * The buffer has been reused.  Our sweep would have marked it, the
+	 * server's would have had to age it to zero first, and a ring reuses no
+	 * buffer with a count above 1.
+	 */
+	return generation_of(standing_of(entry->buf_id)) == entry->generation &&
+		entry->usage >= passes && entry->usage > 1;
+}
+
+static int
+compare_events(const void *a, const void *b)
+{
+	uint32		block_a = ((const PageEvent *) a)->page.block;
+	uint32		block_b = ((const PageEvent *) b)->page.block;
+	int			order = compare_forks(a, b);
+
+	return order != 0 ? order : (block_a > block_b) - (block_a < block_b);
+}
+
+/*
+ * The events from "first" on are of dropped pages.  A larger pool would have
+ * lost more of their relations, so add an event for each fork that says where
+ * it was cut.
+ *
+ * We cannot know that exactly.  If none of a fork's pages is left in the
+ * sample, we take the whole fork to be gone.  Otherwise we cut at its first
+ * dropped page beyond all that are left.  So if we have mistaken an eviction
+ * for a drop, the models lose few pages by it.
+ */
+static void
+report_truncations(const Sample *sample, EventList *events, int first)
+{
+	int			count = events->count - first;
+	PageEvent  *dropped = palloc(count * sizeof(PageEvent));
+	PageEvent  *ends = palloc(count * sizeof(PageEvent));
+	int			forks = 0;
+
+	memcpy(dropped, events->items + first, count * sizeof(PageEvent));
+	qsort(dropped, count, sizeof(PageEvent), compare_events);
+
+	/* For each fork, find the block just past the pages that are left. */
+	for (int i = 0; i < count; i++)
+	{
+		if (forks == 0 || compare_forks(&ends[forks - 1], &dropped[i]) != 0)
+		{
+			ends[forks] = dropped[i];
+			ends[forks++].page.block = 0;
+		}
+	}
+	for (int i = 0; i < sample->count; i++)
+	{
+		const PageId *left = &sample->pages[i].page;
+		PageEvent  *end = bsearch(left, ends, forks, sizeof(PageEvent), compare_forks);
+
+		if (end != NULL)
+			end->page.block = Max(end->page.block, left->block + 1);
+	}
+
+	for (int fork = 0, i = 0; fork < forks; fork++)
+	{
+		PageId		end = ends[fork].page;
+		bool		reported = false;
+
+		for (; i < count && dropped[i].page.fork == end.fork; i++)
+		{
+			if (!reported && dropped[i].page.block >= end.block)
+			{
+				add_event(events, FORK_TRUNCATED, end.block == 0 ? end : dropped[i].page, 0);
+				reported = true;
+			}
+		}
+	}
+
+	pfree(dropped);
+	pfree(ends);
+}
+
+/*
+ * Report what has happened to the sampled pages, and forget those that have
+ * left.  Returns how many were dropped.
+ */
+int
+csb_look_at_sample(Sample *sample, const Ageing *ageing, EventList *events)
+{
+	int			kept = 0;
+	int			gone = 0;
+	int			first_drop;
+	int			dropped;
+	uint64		passes;
+
+	for (int i = 0; i < sample->count; i++)
+	{
+		SampledPage entry = sample->pages[i];
+		Standing	standing = standing_of(entry.buf_id);
+		BufferState state;
+
+		/*
+		 * A tick writes the count before the standing, and we read them the
+		 * other way round.  So we may see a tick early, but never invent a
+		 * hit.
+		 */
+		pg_read_barrier();
+		if (still_there(&entry, &state))
+		{
+			look_at_page(&entry, state, standing, ageing, events);
+			sample->pages[kept++] = entry;
+		}
+		else
+			sample->gone[gone++] = entry;
+	}
+	sample->count = kept;
+
+	/* Read the hand anew, since we may have been descheduled for any time. */
+	passes = (csb_servers_hand() - ageing->server.from) / NBuffers + 1;
+
+	first_drop = events->count;
+	for (int i = 0; i < gone; i++)
+	{
+		if (was_dropped(&sample->gone[i], passes))
+			add_event(events, PAGE_DROPPED, sample->gone[i].page, 0);
+	}
+
+	dropped = events->count - first_drop;
+	if (dropped > 0)
+		report_truncations(sample, events, first_drop);
+	return dropped;
+}
+
+/*
+ * Give back all the counts that we have lowered, because we are stopping.
+ */
+void
+csb_return_counts(Sample *sample)
+{
+	for (int i = 0; i < sample->count; i++)
+	{
+		BufferState state;
+
+		if (sample->pages[i].lowered && still_there(&sample->pages[i], &state))
+			give_back(&sample->pages[i], state);
+	}
+}

@@ -1,0 +1,53 @@
+/*-------------------------------------------------------------------------
+ *
+ * tally.h
+ *	  The advisor's counts since the last reset, and the forecast from them.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef CSB_TALLY_H
+#define CSB_TALLY_H
+
+#include "advisor/io_counts.h"
+#include "advisor/models.h"
+#include "advisor/watcher.h"
+#include "datatype/timestamp.h"
+
+/*
+ * About this many of the pool's pages are sampled, or all of a small pool's.
+ * The worker's CPU time grows with their share.
+ */
+#define SAMPLE_SIZE		Min(NBuffers, Max(2048, Min(NBuffers / 32, 8192)))
+#define PAGES_PER_SAMPLE ((double) NBuffers / SAMPLE_SIZE)
+
+typedef struct Tally
+{
+	TimestampTz since;
+	ModelCounts models;
+	IoCounts	io;
+
+	/* These are in pages, sampled or not. */
+	uint64		misses;
+	double		late_misses;	/* how many the worker's lateness puts in
+								 * doubt */
+	double		late_hits;		/* likewise, for misses in smaller pools */
+	double		mass_dropped;	/* pages that were dropped many at a time */
+
+	double		ticks_followed;
+	double		ticks_missed;
+
+	bool		statistics_fell;	/* by a reset, or with a dropped database */
+	bool		in_recovery;	/* at any time */
+
+	/* The results, which are kept here because they must never fall */
+	int64		reads[NUM_POLICIES][NUM_FACTORS];
+	int64		ring_misses;	/* pages that rings brought in, beyond
+								 * "misses" */
+} Tally;
+
+extern bool csb_look_was_late(const Look *look);
+extern void csb_tally_look(Tally *tally, const Look *look, const ModelCounts *counts,
+						   double lateness);
+extern void csb_update_forecast(Tally *tally);
+
+#endif							/* CSB_TALLY_H */

@@ -1,0 +1,371 @@
+/*-------------------------------------------------------------------------
+ *
+ * trust.c
+ *	  How far the advisor's results can be believed, and why not further.
+ *
+ * Each doubt has an estimate of the reads that it affects.  It becomes a caveat
+ * when those are a material share of a row's.  The counts are cumulative, so a
+ * caveat about some past event fades as more is read, and goes with a reset.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "advisor/advisor.h"
+#include "settings.h"
+#include "sweep/sweep.h"
+
+/* A doubt is material if it affects more than this share of a row's reads. */
+#define MATERIAL		0.04
+
+/*
+ * Where next to nothing is read, any error is a large share of it.  So take the
+ * reads to be at least this many, and at least this share of the hits we saw.
+ */
+#define FEWEST_READS	1000
+#define FEWEST_PER_HIT	0.01
+
+/* An estimate takes this many sampled events. */
+#define FEWEST_SAMPLES	1000
+
+/* The older view gives no percentage below this coverage. */
+#define LEAST_COVERAGE	0.5
+
+/* In the order of precedence */
+typedef enum Caveat
+{
+	CAVEAT_NOT_RUNNING,
+	CAVEAT_BEHIND,
+	CAVEAT_LATE,
+	CAVEAT_REPLAY,
+	CAVEAT_STATISTICS_RESET,
+	CAVEAT_STATISTICS_LATE,
+	CAVEAT_DROPPED,
+	CAVEAT_TOO_FEW_SAMPLES,
+	CAVEAT_LEARNING,
+	CAVEAT_RING_READS,
+	CAVEAT_RING_HITS,
+	CAVEAT_UNSEEN_READS,
+	CAVEAT_MODEL_MISMATCH,
+	CAVEAT_NONE,
+} Caveat;
+
+typedef struct CaveatWords
+{
+	const char *code;
+	const char *cause;
+	const char *remedy;
+	bool		affects_advice; /* does it apply to the older view too? */
+} CaveatWords;
+
+static const CaveatWords caveats[] = {
+	[CAVEAT_NOT_RUNNING] = {"not_running",
+		"The advisor's worker is not running, so these figures are old.",
+	"See the server log.", true},
+	[CAVEAT_BEHIND] = {"behind",
+		"The advisor's worker is overdue, so these figures are old.",
+	"Look again shortly; if this lasts, the worker is stopped or gets no CPU time.", true},
+	[CAVEAT_LATE] = {"late",
+		"The pool turned over faster than the advisor's worker could follow.",
+	"Call clocksweep_batch_reset_advice() under steady load, and look again later.", true},
+	[CAVEAT_REPLAY] = {"replay",
+		"Many pages were brought in by the replay of WAL, with no read that the statistics show, and the models cannot tell them from reads.",
+	"Go by observed_reads, or look again when queries do most of the reading.", true},
+	[CAVEAT_STATISTICS_RESET] = {"statistics_reset",
+		"The server's statistics were reset, or a database was dropped with its share, so some reads are not counted.",
+	"Call clocksweep_batch_reset_advice(), and look again later.", false},
+	[CAVEAT_STATISTICS_LATE] = {"statistics_late",
+		"Many reads are not in the server's statistics yet, as a session reports them only between transactions.",
+	"Look again when long statements have ended, and check that \"track_counts\" is on.", false},
+	[CAVEAT_DROPPED] = {"dropped",
+		"A large part of the pool was dropped or truncated at once, and refilling it is not the usual load.",
+	"Call clocksweep_batch_reset_advice() once the pool has filled again.", true},
+	[CAVEAT_TOO_FEW_SAMPLES] = {"too_few_samples",
+		"The advisor has seen too few uses of pages for a good estimate.",
+	"Wait until the server has done more work.", false},
+	[CAVEAT_LEARNING] = {"learning",
+		"Many reads came while the advisor was still learning which pages such a pool would hold.",
+	"Wait until more has been read.", true},
+	[CAVEAT_RING_READS] = {"ring_reads",
+		"Many reads are by large scans or vacuums, which the models leave out; another pool may hold more or less of their tables.",
+	"Compare the sizes of those tables with this pool.", true},
+	[CAVEAT_RING_HITS] = {"ring_hits",
+		"Many hits are of a kind that the advisor cannot see, such as those of large scans; a smaller pool may have to read those pages.",
+	"Do not shrink the pool unless the tables that are scanned would still fit.", false},
+	[CAVEAT_UNSEEN_READS] = {"unseen_reads",
+		SERVER_COUNTS_RINGS ?
+		"The advisor did not see many of the reads: its worker was stopped, or they were made before counting began." :
+		"The advisor did not see many of the reads, as happens with large scans, vacuums and temporary tables.",
+	"Call clocksweep_batch_reset_advice() under the usual load, and look again later.", false},
+	[CAVEAT_MODEL_MISMATCH] = {"model_mismatch",
+		"The model of today's pool does not miss as the real pool does, so the others are in doubt too.",
+	"Only a restart with this pool can tell.", true},
+	[CAVEAT_NONE] = {NULL, NULL, NULL, false},
+};
+
+/*
+ * Return whether the advisor has results.  If not, tell the user why there is
+ * no "what".
+ */
+bool
+csb_check_results(const AdvisorReport *report, const char *what)
+{
+	const char *cause = "the advisor is off";
+	const char *hint = NULL;
+
+	if (report->state >= ADVISOR_STOPPED)
+		return true;
+
+	if (report->state == ADVISOR_NEEDS_RESTART)
+	{
+		cause = "the advisor was off when the server started";
+		hint = "Restart the server.";
+	}
+	else if (report->state == ADVISOR_NO_MEMORY)
+	{
+		cause = "another library did not pass on the shared memory hooks";
+		hint = "Put clocksweep_batch last in \"shared_preload_libraries\", and restart the server.";
+	}
+	else if (report->state == ADVISOR_SINGLE_USER)
+		cause = "the advisor cannot run in single-user mode";
+	else if (report->state == ADVISOR_NOT_STARTED)
+	{
+		cause = "the advisor's worker has not started";
+		hint = "It needs a free slot in \"max_worker_processes\".  See the server log.";
+	}
+	else if (!csb_preloaded)
+		hint = "Add clocksweep_batch to \"shared_preload_libraries\", turn \"clocksweep_batch.advisor\" on, and restart the server.";
+	else if (!csb_advisor_at_start)
+		hint = "Turn \"clocksweep_batch.advisor\" on, and restart the server.";
+	else
+		hint = "Turn \"clocksweep_batch.advisor\" on, and reload the configuration.";
+
+	ereport(NOTICE,
+			(errmsg("clocksweep_batch has no %s: %s", what, cause),
+			 hint ? errhint("%s", hint) : 0));
+	return false;
+}
+
+bool
+csb_has_estimate(const Tally *tally)
+{
+	return tally->models.real_hits + tally->models.real_misses >= FEWEST_SAMPLES;
+}
+
+/*
+ * Return how many of the server's reads the models know nothing about.
+ */
+static double
+reads_outside_models(const Tally *tally)
+{
+	/* A ring's first reads take new buffers, and are seen like any others. */
+	double		by_rings = Min(tally->io.ring_reads, tally->io.ring_reuses);
+
+	return Max(by_rings, (double) tally->io.reads - tally->misses);
+}
+
+/*
+ * Return the share of the server's reads that the models cover.
+ */
+double
+csb_modelled_share(const Tally *tally)
+{
+	return 1 - reads_outside_models(tally) / Max(tally->io.reads, 1);
+}
+
+/*
+ * Return how many hits may hide a table that a smaller pool would have to read.
+ * A scan with a ring raises a usage count only from 0 to 1.
+ */
+static double
+invisible_hits(const Tally *tally)
+{
+	if (SERVER_COUNTS_RINGS)
+		return tally->io.ring_hits;
+
+	/* Allow for pages that are hit twice between two looks. */
+	return tally->io.hits - 2 * PAGES_PER_SAMPLE * tally->models.real_hits;
+}
+
+/*
+ * Return twice the standard error of a row's forecast that comes from sampling.
+ */
+static double
+sampling_error(const Tally *tally, int factor)
+{
+	double		differences = fabs((double) tally->models.misses[POLICY_SERVER][factor] -
+								   tally->models.misses_as_run);
+
+	return 2 * sqrt(differences * PAGES_PER_SAMPLE * (PAGES_PER_SAMPLE - 1));
+}
+
+/*
+ * Return whether a caveat applies to the row of a pool.
+ */
+static bool
+applies(Caveat caveat, const AdvisorReport *report, int factor)
+{
+	const Tally *tally = &report->tally;
+	const IoCounts *io = &tally->io;
+	bool		smaller = factor < TODAYS_FACTOR;
+	double		reads = Max(io->reads, tally->reads[POLICY_SERVER][factor]);
+	double		fewest = Max(FEWEST_READS,
+							 FEWEST_PER_HIT * PAGES_PER_SAMPLE * tally->models.real_hits);
+	double		material = MATERIAL * Max(reads, fewest);
+
+	/* Misses that the server's statistics do not account for */
+	double		unreported = (double) tally->misses - (io->reads + io->extends - io->ring_reuses);
+
+	switch (caveat)
+	{
+		case CAVEAT_NOT_RUNNING:
+			return report->state == ADVISOR_STOPPED;
+		case CAVEAT_BEHIND:
+			return report->state == ADVISOR_STUCK || report->state == ADVISOR_BEHIND;
+		case CAVEAT_LATE:
+			return tally->late_misses + (smaller ? tally->late_hits : 0) >
+				Max(material, MATERIAL * tally->misses);
+		case CAVEAT_REPLAY:
+			return tally->in_recovery && unreported > material;
+		case CAVEAT_STATISTICS_RESET:
+			return tally->statistics_fell && unreported > material;
+		case CAVEAT_STATISTICS_LATE:
+			return unreported > material;
+		case CAVEAT_DROPPED:
+			return tally->mass_dropped > material;
+		case CAVEAT_TOO_FEW_SAMPLES:
+			return !csb_has_estimate(tally) || sampling_error(tally, factor) > material;
+		case CAVEAT_LEARNING:
+			/* New pages are no reads, and no pool would have held them. */
+			return factor > TODAYS_FACTOR &&
+				Min(tally->models.early_misses[factor] * PAGES_PER_SAMPLE, io->reads) > material;
+		case CAVEAT_RING_READS:
+			return factor != TODAYS_FACTOR &&
+				io->ring_reads > material;
+		case CAVEAT_RING_HITS:
+			return smaller && invisible_hits(tally) > material;
+		case CAVEAT_UNSEEN_READS:
+			return Min(-unreported, io->reads - io->ring_reads) > material;
+		case CAVEAT_MODEL_MISMATCH:
+			return fabs((double) tally->models.misses_as_run - tally->models.real_misses) *
+				PAGES_PER_SAMPLE > 2 * material;
+		case CAVEAT_NONE:
+			break;
+	}
+	return true;
+}
+
+/*
+ * Return why a row of the forecast cannot be trusted; both parts are NULL if it
+ * can.
+ */
+Reason
+csb_forecast_caveat(const AdvisorReport *report, int factor)
+{
+	Caveat		caveat = 0;
+	Reason		reason = {0};
+
+	while (!applies(caveat, report, factor))
+		caveat++;
+
+	if (caveat != CAVEAT_NONE)
+	{
+		reason.code = caveats[caveat].code;
+		reason.text = psprintf("%s  %s", caveats[caveat].cause, caveats[caveat].remedy);
+	}
+	return reason;
+}
+
+/*
+ * Return a row of the older view, which counts pages brought in, not reads.
+ */
+Advice
+csb_advice(const Tally *tally, int factor)
+{
+	Advice		advice;
+
+	advice.misses = (int64) (tally->models.real_misses * PAGES_PER_SAMPLE) + tally->ring_misses;
+	advice.avoidable = (int64) (tally->models.avoidable[factor] * PAGES_PER_SAMPLE);
+	advice.coverage = 1 - tally->ticks_missed / Max(tally->ticks_followed + tally->ticks_missed, 1);
+	advice.share_is_known = tally->models.real_misses >= FEWEST_SAMPLES &&
+		advice.coverage >= LEAST_COVERAGE;
+
+	return advice;
+}
+
+/*
+ * The older view has no column for a caveat, so raise it as a NOTICE.  Whatever
+ * applies to any of its rows applies to the largest pool.
+ */
+void
+csb_report_advice_caveat(const AdvisorReport *report)
+{
+	for (Caveat caveat = 0; caveat < CAVEAT_NONE; caveat++)
+	{
+		const char *verdict = "is unreliable";
+
+		if (!caveats[caveat].affects_advice || !applies(caveat, report, NUM_FACTORS - 1))
+			continue;
+
+		if (caveat == CAVEAT_NOT_RUNNING)
+			verdict = "is not current: the advisor's worker is not running";
+		else if (caveat == CAVEAT_BEHIND)
+			verdict = "is not current: the advisor's worker is overdue";
+		else if (caveat == CAVEAT_LATE)
+			verdict = psprintf("is unreliable: the advisor missed %.0f%% of the clock hand's travel",
+							   100 * (1 - csb_advice(&report->tally, 0).coverage));
+		else if (caveat == CAVEAT_LEARNING)
+			verdict = "may be too low: many misses came while the advisor was still learning";
+
+		ereport(NOTICE,
+				(errmsg("clocksweep_batch's advice %s", verdict),
+				 errdetail("%s", caveats[caveat].cause),
+				 errhint("%s", caveats[caveat].remedy)));
+		return;
+	}
+}
+
+static Reason
+reason(const char *code, const char *text)
+{
+	Reason		result = {code, text};
+
+	return result;
+}
+
+/*
+ * Return why probation is in use, or why not.
+ */
+Reason
+csb_probation_reason(bool in_use)
+{
+	const char *inactive = csb_inactive_reason();
+	int			mode = csb_probation_mode();
+	AdvisorReport report;
+
+	if (in_use && mode == PROBATION_ON)
+		return reason("on", "\"clocksweep_batch.probation\" is on");
+	if (in_use)
+		return reason("pays", "the advisor finds that it saves reads");
+	if (inactive != NULL)
+		return reason(csb_clock != NULL ? "disabled" : "inactive", inactive);
+	if (mode == PROBATION_OFF)
+		return reason("off", "\"clocksweep_batch.probation\" is off");
+
+	csb_read_advisor(&report);
+	if (report.state == ADVISOR_OFF)
+		return reason("no_advisor", "\"auto\" needs the advisor, which is off");
+	if (report.state == ADVISOR_NEEDS_RESTART)
+		return reason("no_advisor", "\"auto\" needs the advisor, which was off when the server started");
+	if (report.state == ADVISOR_NOT_STARTED)
+		return reason("not_running", "the advisor's worker has not started; it needs a free slot in \"max_worker_processes\"");
+	if (report.state <= ADVISOR_STOPPED)
+		return reason("not_running", "the advisor's worker is not running");
+	if (report.state == ADVISOR_RUNNING && report.verdict == VERDICT_WAITING)
+		return reason("waiting", "it saved too little when it was last tried, so the advisor is waiting before it tries again");
+	if (report.state == ADVISOR_RUNNING && report.verdict == VERDICT_NO_GAIN)
+		return reason("no_gain", "the advisor has not found that it saves reads");
+	return reason("not_running", "the advisor's worker is stopped, or too far behind to judge");
+}

@@ -1,0 +1,95 @@
+/*-------------------------------------------------------------------------
+ *
+ * verdict.c
+ *	  Judging whether probation pays.
+ *
+ * Probation saves reads on most steady loads, and costs a great many where pages
+ * are wanted only for a while.  The models of today's pool run both policies all
+ * the time, so we keep a running score between them, probation's "lead".  It is
+ * capped, so that a long good run cannot pay for a long bad one.
+ *
+ * The models can be wrong.  Replay on a standby, for one, often hits a page without
+ * raising its count.  So while probation is in use, it is charged with the real
+ * pool's misses rather than its model's.  If it then has to be switched off before
+ * it has saved anything to speak of, that was a false start, and we wait longer
+ * after each before we believe the models again.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include "advisor/verdict.h"
+
+/* Probation has to save more than 2% of the misses to gain a lead. */
+#define HANDICAP		1.02
+
+/*
+ * These are in pools' worth of misses.  Probation comes into use above half of
+ * the cap, and stays until the lead is gone, so the cap is also about what a
+ * change of load costs before we react.
+ */
+#define LEAD_CAP		0.25
+#define WORTHWHILE		0.5
+#define FIRST_WAIT		32
+
+/* Each further false start makes the wait four times as long, up to a point. */
+#define MOST_FALSE_STARTS 3
+
+/*
+ * Probation has gone out of use, by our verdict or because that expired.
+ */
+static void
+end_trial(Judge *judge)
+{
+	if (judge->saved >= WORTHWHILE * SAMPLE_SIZE)
+		judge->false_starts = 0;
+	else
+	{
+		judge->false_starts = Min(judge->false_starts + 1, MOST_FALSE_STARTS);
+		judge->wait = (double) FIRST_WAIT * SAMPLE_SIZE * (1 << 2 * (judge->false_starts - 1));
+	}
+	judge->saved = 0;
+	judge->lead = Min(judge->lead, 0);
+	judge->pays = false;
+}
+
+/*
+ * Weigh a look, and return the verdict.  "decides" says whether the settings
+ * leave it to us; if not, nothing that probation does is a false start.
+ */
+Verdict
+csb_judge(Judge *judge, const Look *look, const ModelCounts *counts, bool decides)
+{
+	double		cap = LEAD_CAP * SAMPLE_SIZE;
+	double		server = counts->misses[POLICY_SERVER][TODAYS_FACTOR];
+	double		probation = look->probation ? counts->real_misses :
+		counts->misses[POLICY_PROBATION][TODAYS_FACTOR];
+	double		gain = server - HANDICAP * probation;
+	bool		late = csb_look_was_late(look);
+
+	if (!decides)
+		judge->saved = 0;
+	else if (judge->on_trial && !look->probation)
+		end_trial(judge);
+	judge->on_trial = decides && look->probation;
+	judge->wait = Max(judge->wait - server, 0);
+
+	/* Pages that came and went unseen may well have been probation's fault. */
+	if (late)
+		gain = Min(gain, 0);
+
+	judge->lead = Max(Min(judge->lead + gain, cap), -cap);
+	if (judge->on_trial)
+		judge->saved += gain;
+
+	if (judge->lead < 0 || judge->wait > 0)
+		judge->pays = false;
+	else if (judge->lead > cap / 2)
+		judge->pays = true;
+
+	if (judge->wait > 0)
+		return VERDICT_WAITING;
+	if (!judge->pays)
+		return VERDICT_NO_GAIN;
+	return late ? VERDICT_CANNOT_TELL : VERDICT_PAYS;
+}

@@ -1,0 +1,35 @@
+/*-------------------------------------------------------------------------
+ *
+ * verdict.h
+ *	  Judging whether probation pays.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef CSB_VERDICT_H
+#define CSB_VERDICT_H
+
+#include "advisor/tally.h"
+
+typedef enum Verdict
+{
+	VERDICT_NO_GAIN,
+	VERDICT_PAYS,
+	VERDICT_WAITING,			/* after a false start */
+	VERDICT_CANNOT_TELL,		/* the look was too late to judge by */
+} Verdict;
+
+/* All counts are of sampled misses.  A judge starts out zeroed. */
+typedef struct Judge
+{
+	bool		pays;
+	double		lead;			/* how far probation has lately been ahead */
+	bool		on_trial;		/* was it in use at the last look? */
+	double		saved;			/* what it has saved since it came into use */
+	double		wait;			/* misses to let pass before trying again */
+	int			false_starts;	/* in a row */
+} Judge;
+
+extern Verdict csb_judge(Judge *judge, const Look *look, const ModelCounts *counts,
+						 bool decides);
+
+#endif							/* CSB_VERDICT_H */
