@@ -119,7 +119,8 @@ tick_to_come(const Follower *follower, int buf_id)
  * server's sweep may have chosen the buffer for it.
  */
 static bool
-page_arrived(Watcher *watcher, int buf_id, SeenBuffer old, PageTag tag)
+page_arrived(Watcher *watcher, int buf_id, SeenBuffer old, PageTag tag,
+			 bool at_servers_tick)
 {
 	SeenBuffer *seen = &watcher->seen[buf_id];
 	Look	   *look = &watcher->look;
@@ -135,8 +136,8 @@ page_arrived(Watcher *watcher, int buf_id, SeenBuffer old, PageTag tag)
 	times_taken = (seen->generation + NUM_GENERATIONS - old.generation) % NUM_GENERATIONS;
 
 	/* The server's sweep has to bring a count down to zero, and then return. */
-	by_server = times_taken == 0 && old.usage < watcher->server_passes &&
-		(old.has_page || !SERVER_HAS_FREELIST);
+	by_server = at_servers_tick ||
+		(old.usage < watcher->server_passes && (old.has_page || !SERVER_HAS_FREELIST));
 
 	/*
 	 * If neither sweep took the buffer, it came from a ring or the freelist.
@@ -168,7 +169,7 @@ page_arrived(Watcher *watcher, int buf_id, SeenBuffer old, PageTag tag)
  * whether the server's sweep may have taken it since we last did so.
  */
 static inline bool
-read_buffer(Watcher *watcher, int buf_id)
+read_buffer(Watcher *watcher, int buf_id, bool at_servers_tick)
 {
 	BufferDesc *buf = GetBufferDescriptor(buf_id);
 	BufferState state = buffer_state(buf);
@@ -191,7 +192,7 @@ read_buffer(Watcher *watcher, int buf_id)
 	if (likely(old.has_page && old.hash == seen->hash))
 		return false;
 
-	return page_arrived(watcher, buf_id, old, tag);
+	return page_arrived(watcher, buf_id, old, tag, at_servers_tick);
 }
 
 /*
@@ -200,7 +201,7 @@ read_buffer(Watcher *watcher, int buf_id)
 static inline void
 read_buffer_early(Watcher *watcher, int buf_id)
 {
-	if (read_buffer(watcher, buf_id))
+	if (read_buffer(watcher, buf_id, false))
 		watcher->seen[buf_id].found_early = true;
 }
 
@@ -307,7 +308,7 @@ follow_server(Watcher *watcher)
 
 		if (tick < blind_until)
 			read_buffer_early(watcher, buf_id);
-		else if (read_buffer(watcher, buf_id) || seen->found_early)
+		else if (read_buffer(watcher, buf_id, true) || seen->found_early)
 		{
 			seen->found_early = false;
 			note_search(watcher, tick + 1, blind_until);
