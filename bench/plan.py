@@ -16,7 +16,7 @@ from bench.workload import Workload
 # Any other module in a directory */workloads/ runs only when WORKLOAD names it.
 DEFAULT = [
     *("search", "read_only", "read_write", "prewarm", "direct_io", "quality", "cold_start"),
-    *("hot_spell", "writer", "advisor", "advisor_cost"),
+    *("hot_spell", "writer", "advisor", "advisor_cost", "forecast", "probation"),
 ]
 
 TRACED = ["trace", "advisor", "forecast", "probation"]

@@ -7,8 +7,17 @@ from xml.etree import ElementTree
 from bench.options import BenchError, Options
 from bench.plan import chosen_workloads
 from bench.results import Metric, Results, read
-from bench.workload import FORECAST, HIT_RATE, PREDICTED, SHARED_WRITES, TRUE, Workload
-from bench.workloads import advisor, advisor_cost, hot_spell, trace, writer
+from bench.workload import (
+    FORECAST,
+    HIT_RATE,
+    PREDICTED,
+    PROBATION_ERROR,
+    SHARED_WRITES,
+    TRUE,
+    TRUE_READS,
+    Workload,
+)
+from bench.workloads import advisor, advisor_cost, forecast, hot_spell, probation, trace, writer
 
 # Workload, case, metric: the range that each contender's figure must lie in
 Expected = dict[tuple[str, str, Metric], dict[str, tuple[float, float]]]
@@ -58,6 +67,20 @@ EXPECTED: Expected = {
     # The hot table has 1,945 pages.
     ("advisor_cost", "hot table of 95%", advisor_cost.LONGEST): {"advisor": (900, 5 * 2048)},
     ("advisor_cost", "hot table of 95%", advisor_cost.SEEN): {"advisor": (450, 2048)},
+    ("advisor_cost", "256 MB, uniform", advisor_cost.STALLS): {"advisor": (0, 0)},
+    ("advisor_cost", "256 MB, all hot", advisor_cost.SEEN_MS): {"advisor": (0.01, 1000)},
+    ("advisor_cost", "256 MB, all hot", advisor_cost.LONGEST): {"advisor": (131072, 163841)},
+    # Nine pools of references, uniform on five, miss 90% and 60% of the time.
+    ("forecast", "uniform, 0.5x", TRUE_READS): dict.fromkeys(["stock", "on"], (8100, 8500)),
+    ("forecast", "uniform, 2x", TRUE_READS): dict.fromkeys(["stock", "on"], (5300, 5800)),
+    ("forecast", "uniform", forecast.LARGEST_ERROR): dict.fromkeys(["stock", "on"], (0, 10)),
+    ("forecast", "uniform", forecast.OBSERVED_ERROR): dict.fromkeys(["stock", "on"], (-3, 3)),
+    ("forecast", "uniform", PROBATION_ERROR): dict.fromkeys(["stock", "on"], (-10, 10)),
+    ("forecast", "a paused worker", forecast.CAVEATS): dict.fromkeys(["stock", "on"], (3, 3)),
+    ("probation", "Zipf", HIT_RATE): {"stock": (57, 61), "on": (61, 68), "auto": (57, 68)},
+    ("probation", "queue", HIT_RATE): {"stock": (49, 51), "on": (0, 45), "auto": (45, 51)},
+    ("probation", "Zipf updates on a standby, long run", probation.POOLS_READ): {"auto": (2, 20)},
+    ("probation", "128 MB", probation.SHARED_MEMORY): {"auto": (2, 4)},
 }
 
 

@@ -1,5 +1,6 @@
 """Tests of the harness's own parts; "make bench SMOKE=1" runs them."""
 
+import math
 import select
 import shutil
 import signal
@@ -13,6 +14,7 @@ from unittest import mock
 from bench import plan, processes, report, smoke, tracefile
 from bench.options import BenchError, parse
 from bench.results import Kind, Metric, Results, Series, compare, median_interval
+from bench.workload import FORECAST_ERROR, caveat
 
 
 def rounds(*values: float) -> dict[int, float]:
@@ -35,6 +37,10 @@ class Statistics(unittest.TestCase):
         comparison = compare(Kind.RATE, rounds(11, 12, 11, 13, 12, 9), rounds(*[10] * 6))
         self.assertEqual(comparison.verdict, "no detectable difference")
 
+    def test_counts_are_plain_ratios_even_of_nothing(self) -> None:
+        comparison = compare(Kind.COUNT, rounds(80, 0, 5), rounds(100, 0, 0))
+        self.assertEqual(comparison.pairs, [0.8, 1, math.inf])
+
     def test_few_rounds_get_no_verdict(self) -> None:
         comparison = compare(Kind.RATE, rounds(*[99] * 5), rounds(*[1] * 9))
         self.assertEqual(comparison.verdict, "too few rounds to tell")
@@ -56,6 +62,7 @@ class Refusals(unittest.TestCase):
         self.assert_refused('no workload "serch"; choose from .*search', WORKLOAD="serch")
         self.assert_refused('no contender "mine"', CONTENDERS="ours,mine")
         self.assert_refused('no case "3GB"; choose from 128MB, 4GB', WORKLOAD="search", CASE="3GB")
+        self.assert_refused("POOL_MB must be a multiple of 4", WORKLOAD="forecast", POOL_MB="10")
         self.assert_refused("SMOKE has its own cases", SMOKE="1", CASE="4GB")
         self.assert_refused('AGAINST names "--help", which is no commit', AGAINST="--help")
         self.assert_refused("ROUNDS must be a number from 1", ROUNDS="0")
@@ -129,6 +136,23 @@ class Reports(unittest.TestCase):
         series = Series("search", "case", 1, Metric("speed", Kind.RATE))
         [table] = report.against_revisions({series: values})
         self.assertRegex(table, r"\| ours +\| ours@a +\| 1.50 ")
+
+    def test_a_forecasts_row_shows_its_error_and_its_caveat(self) -> None:
+        figures = [
+            ("0.5x", caveat("too_few_samples"), 1),
+            ("1x", FORECAST_ERROR, 0.04),
+            ("2x", caveat("late"), 1),
+            ("2x", FORECAST_ERROR, -7.0),
+        ]
+        _, table = report.forecasts(
+            {
+                Series("forecast", f"a, b, {factor}", 1, metric): {"stock": rounds(value)}
+                for factor, metric, value in figures
+            }
+        )
+        header, _, row = (" ".join(line.split()) for line in table.splitlines())
+        self.assertEqual(header, "| Load | Contender | 0.5x | 1x | 2x |")
+        self.assertEqual(row, "| a, b | stock | too_few_samples | +0.0 | -7.0 late |")
 
 
 class SmokeRanges(unittest.TestCase):

@@ -131,7 +131,7 @@ def workload(options: Options) -> Workload:
         options, "read-only", "select-only", options.clients or 2 * len(CPUS), warm_up=8000
     )
     plain = pgbench.workload(job, [STOCK, ADVISOR], 0.7)
-    stall_pools = STALL_POOLS_MB[: 0 if options.smoke else None]
+    stall_pools = STALL_POOLS_MB[: 1 if options.smoke else None]
 
     alone = partial(Trial, clients=1, only=ADVISOR, once=True, data=Data(create_empty_table))
     return replace(
