@@ -45,10 +45,10 @@ export PG_MAJOR=${PG_MAJOR:-18}
 
 # need_supported_major: a major is supported if it has a patch.
 need_supported_major() {
-	local patched=("$top"/patches/*)
+	local patch_dirs=("$top"/patches/*)
 
 	[[ $PG_MAJOR =~ ^[0-9]+$ && -d $top/patches/$PG_MAJOR ]] ||
-		die "PG_MAJOR must be one of ${patched[*]##*/}, not \"$PG_MAJOR\""
+		die "PG_MAJOR must be one of ${patch_dirs[*]##*/}, not \"$PG_MAJOR\""
 }
 
 # Prefix for commands that refuse to run as root.
