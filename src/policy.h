@@ -46,7 +46,7 @@ typedef uint8 Standing;
  * first rest is short.  Longer rests save a little more on steady loads, but
  * make the pool slow to follow a load that drifts.
  */
-#define FIRST_REST		6
+#define FIRST_REST		4
 #define LATER_REST		15
 
 StaticAssertDecl(LATER_REST <= STANDING_REST, "a rest must fit in a Standing");
@@ -58,14 +58,16 @@ typedef struct PageId
 	uint32		block;
 } PageId;
 
-/* A direct-mapped table of fingerprints of recently evicted pages */
+/*
+ * A direct-mapped table of fingerprints of recently evicted pages, with an
+ * entry for each buffer.  One page in 256 matches by chance, and merely gets a
+ * first rest that it has not earned.
+ */
 typedef struct Evicted
 {
-	volatile uint16 *fingerprints;
+	volatile uint8 *fingerprints;
 	uint32		size;
 } Evicted;
-
-#define EVICTED_TABLE_SIZE(buffers) ((buffers) / 2)
 
 typedef enum TickAction
 {
@@ -140,21 +142,21 @@ age_on_probation(int usage, Standing *standing, bool came_back)
 }
 
 /* Return a page's entry in the table, and in *fingerprint its own value. */
-static inline volatile uint16 *
-evicted_entry(const Evicted *table, PageId page, uint16 *fingerprint)
+static inline volatile uint8 *
+evicted_entry(const Evicted *table, PageId page, uint8 *fingerprint)
 {
 	uint64		hash = ((uint64) page.fork << 32 | page.block) * UINT64CONST(0x9E3779B97F4A7C15);
 
 	hash = (hash ^ hash >> 32) * UINT64CONST(0xBB67AE8584CAA73B);
-	*fingerprint = (uint16) (hash >> 16);
+	*fingerprint = (uint8) (hash >> 24);
 	return &table->fingerprints[(hash >> 32) * table->size >> 32];
 }
 
 static inline void
 remember_evicted(const Evicted *table, PageId page)
 {
-	uint16		fingerprint;
-	volatile uint16 *entry = evicted_entry(table, page, &fingerprint);
+	uint8		fingerprint;
+	volatile uint8 *entry = evicted_entry(table, page, &fingerprint);
 
 	*entry = fingerprint;
 }
@@ -162,8 +164,8 @@ remember_evicted(const Evicted *table, PageId page)
 static inline bool
 was_evicted(const Evicted *table, PageId page)
 {
-	uint16		fingerprint;
-	volatile uint16 *entry = evicted_entry(table, page, &fingerprint);
+	uint8		fingerprint;
+	volatile uint8 *entry = evicted_entry(table, page, &fingerprint);
 
 	return *entry == fingerprint;
 }

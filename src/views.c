@@ -359,7 +359,7 @@ clocksweep_batch_probation(PG_FUNCTION_ARGS)
 	Row			row = {0};
 
 	put(&row, BoolGetDatum(in_use));
-	put_text(&row, reason.text);
+	put_text(&row, reason.sentence);
 	put_text(&row, reason.code);
 	put(&row, Int64GetDatum(switches));
 	put(&row, Int32GetDatum(in_use ? csb_count_proven() : 0));
@@ -434,7 +434,7 @@ clocksweep_batch_forecast(PG_FUNCTION_ARGS)
 		put_if(&row, track_io_timing && tally->io.timed_reads > 0,
 			   Float8GetDatum(tally->io.read_us / 1000.0 / Max(tally->io.timed_reads, 1)));
 		put(&row, TimestampTzGetDatum(tally->since));
-		put_text(&row, caveat.text);
+		put_text(&row, caveat.sentence);
 		put_text(&row, caveat.code);
 		add_row(fcinfo, &row);
 	}

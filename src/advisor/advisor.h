@@ -51,7 +51,7 @@ typedef struct AdvisorReport
 typedef struct Reason
 {
 	const char *code;
-	const char *text;
+	const char *sentence;
 } Reason;
 
 /* A row of clocksweep_batch_advice */

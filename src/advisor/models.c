@@ -81,13 +81,13 @@ csb_create_models(int sample_size)
 		pool->policy = number / NUM_FACTORS;
 		pool->number = number;
 		pool->size = (int) (csb_size_factors[number % NUM_FACTORS] * sample_size);
-		Assert(pool->size >= 2 && pool->size <= PG_UINT16_MAX);
+		Assert(pool->size <= PG_UINT16_MAX);
 
 		pool->pages = palloc0(pool->size * sizeof(KnownPage *));
 		pool->usage = palloc0(pool->size);
 		pool->standings = palloc0(pool->size * sizeof(Standing));
-		pool->evicted.size = EVICTED_TABLE_SIZE(pool->size);
-		pool->evicted.fingerprints = palloc0(pool->evicted.size * sizeof(uint16));
+		pool->evicted.size = pool->size;
+		pool->evicted.fingerprints = palloc0(pool->size);
 
 		pool->freelist = palloc(pool->size * sizeof(uint16));
 		for (int buffer = pool->size - 1; SERVER_HAS_FREELIST && buffer >= 0; buffer--)

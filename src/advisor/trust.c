@@ -60,49 +60,91 @@ typedef struct CaveatWords
 	bool		affects_advice; /* does it apply to the older view too? */
 } CaveatWords;
 
+#if SERVER_COUNTS_RINGS
+#define UNSEEN_READS_CAUSE "its worker was stopped, or they were made before counting began"
+#else
+#define UNSEEN_READS_CAUSE "they were by large scans, by vacuum or of temporary tables, or its worker was stopped"
+#endif
+
 static const CaveatWords caveats[] = {
-	[CAVEAT_NOT_RUNNING] = {"not_running",
-		"The advisor's worker is not running, so these figures are old.",
-	"See the server log.", true},
-	[CAVEAT_BEHIND] = {"behind",
-		"The advisor's worker is overdue, so these figures are old.",
-	"Look again shortly; if this lasts, the worker is stopped or gets no CPU time.", true},
-	[CAVEAT_LATE] = {"late",
-		"The pool turned over faster than the advisor's worker could follow.",
-	"Call clocksweep_batch_reset_advice() under steady load, and look again later.", true},
-	[CAVEAT_REPLAY] = {"replay",
-		"Many pages were brought in by the replay of WAL, with no read that the statistics show, and the models cannot tell them from reads.",
-	"Go by observed_reads, or look again when queries do most of the reading.", true},
-	[CAVEAT_STATISTICS_RESET] = {"statistics_reset",
-		"The server's statistics were reset, or a database was dropped with its share, so some reads are not counted.",
-	"Call clocksweep_batch_reset_advice(), and look again later.", false},
-	[CAVEAT_STATISTICS_LATE] = {"statistics_late",
-		"Many reads are not in the server's statistics yet, as a session reports them only between transactions.",
-	"Look again when long statements have ended, and check that \"track_counts\" is on.", false},
-	[CAVEAT_DROPPED] = {"dropped",
-		"A large part of the pool was dropped or truncated at once, and refilling it is not the usual load.",
-	"Call clocksweep_batch_reset_advice() once the pool has filled again.", true},
-	[CAVEAT_TOO_FEW_SAMPLES] = {"too_few_samples",
-		"The advisor has seen too few uses of pages for a good estimate.",
-	"Wait until the server has done more work.", false},
-	[CAVEAT_LEARNING] = {"learning",
-		"Many reads came while the advisor was still learning which pages such a pool would hold.",
-	"Wait until more has been read.", true},
-	[CAVEAT_RING_READS] = {"ring_reads",
-		"Many reads are by large scans or vacuums, which the models leave out; another pool may hold more or less of their tables.",
-	"Compare the sizes of those tables with this pool.", true},
-	[CAVEAT_RING_HITS] = {"ring_hits",
-		"Many hits are of a kind that the advisor cannot see, such as those of large scans; a smaller pool may have to read those pages.",
-	"Do not shrink the pool unless the tables that are scanned would still fit.", false},
-	[CAVEAT_UNSEEN_READS] = {"unseen_reads",
-		SERVER_COUNTS_RINGS ?
-		"The advisor did not see many of the reads: its worker was stopped, or they were made before counting began." :
-		"The advisor did not see many of the reads, as happens with large scans, vacuums and temporary tables.",
-	"Call clocksweep_batch_reset_advice() under the usual load, and look again later.", false},
-	[CAVEAT_MODEL_MISMATCH] = {"model_mismatch",
-		"The model of today's pool does not miss as the real pool does, so the others are in doubt too.",
-	"Only a restart with this pool can tell.", true},
-	[CAVEAT_NONE] = {NULL, NULL, NULL, false},
+	[CAVEAT_NOT_RUNNING] = {
+		.code = "not_running",
+		.cause = "The advisor's worker is not running, so these figures are old.",
+		.remedy = "See the server log.",
+		.affects_advice = true,
+	},
+	[CAVEAT_BEHIND] = {
+		.code = "behind",
+		.cause = "The advisor's worker is overdue, so these figures are old.",
+		.remedy = "Look again shortly; if this lasts, the worker is stopped or gets no CPU time.",
+		.affects_advice = true,
+	},
+	[CAVEAT_LATE] = {
+		.code = "late",
+		.cause = "The pool turned over faster than the advisor's worker could follow.",
+		.remedy = "Call clocksweep_batch_reset_advice() under steady load, and look again later.",
+		.affects_advice = true,
+	},
+	[CAVEAT_REPLAY] = {
+		.code = "replay",
+		.cause = "Many pages were brought in by the replay of WAL, with no read that the statistics show, and the models cannot tell them from reads.",
+		.remedy = "Go by observed_reads, or look again when queries do most of the reading.",
+		.affects_advice = true,
+	},
+	[CAVEAT_STATISTICS_RESET] = {
+		.code = "statistics_reset",
+		.cause = "The server's statistics were reset, or a database was dropped with its share, so some reads are not counted.",
+		.remedy = "Call clocksweep_batch_reset_advice(), and look again later.",
+		.affects_advice = false,
+	},
+	[CAVEAT_STATISTICS_LATE] = {
+		.code = "statistics_late",
+		.cause = "Many reads are not in the server's statistics yet, as a session reports them only between transactions.",
+		.remedy = "Look again when long statements have ended, and check that \"track_counts\" is on.",
+		.affects_advice = false,
+	},
+	[CAVEAT_DROPPED] = {
+		.code = "dropped",
+		.cause = "A large part of the pool was dropped or truncated at once, and refilling it is not the usual load.",
+		.remedy = "Call clocksweep_batch_reset_advice() once the pool has filled again.",
+		.affects_advice = true,
+	},
+	[CAVEAT_TOO_FEW_SAMPLES] = {
+		.code = "too_few_samples",
+		.cause = "The advisor has seen too few uses of pages for a good estimate.",
+		.remedy = "Wait until the server has done more work.",
+		.affects_advice = false,
+	},
+	[CAVEAT_LEARNING] = {
+		.code = "learning",
+		.cause = "Many reads came while the advisor was still learning which pages such a pool would hold.",
+		.remedy = "Wait until more has been read.",
+		.affects_advice = true,
+	},
+	[CAVEAT_RING_READS] = {
+		.code = "ring_reads",
+		.cause = "Many reads are by large scans or vacuums, which the models leave out; another pool may hold more or less of their tables.",
+		.remedy = "Compare the sizes of those tables with this pool.",
+		.affects_advice = true,
+	},
+	[CAVEAT_RING_HITS] = {
+		.code = "ring_hits",
+		.cause = "Many hits are of a kind that the advisor cannot see, such as those of large scans; a smaller pool may have to read those pages.",
+		.remedy = "Do not shrink the pool unless the tables that are scanned would still fit.",
+		.affects_advice = false,
+	},
+	[CAVEAT_UNSEEN_READS] = {
+		.code = "unseen_reads",
+		.cause = "The advisor did not see many of the reads: " UNSEEN_READS_CAUSE ".",
+		.remedy = "Call clocksweep_batch_reset_advice() under the usual load, and look again later.",
+		.affects_advice = false,
+	},
+	[CAVEAT_MODEL_MISMATCH] = {
+		.code = "model_mismatch",
+		.cause = "The model of today's pool does not miss as the real pool does, so the others are in doubt too.",
+		.remedy = "Only a restart with this pool can tell.",
+		.affects_advice = true,
+	},
 };
 
 /*
@@ -273,7 +315,7 @@ csb_forecast_caveat(const AdvisorReport *report, int factor)
 	if (caveat != CAVEAT_NONE)
 	{
 		reason.code = caveats[caveat].code;
-		reason.text = psprintf("%s  %s", caveats[caveat].cause, caveats[caveat].remedy);
+		reason.sentence = psprintf("%s  %s", caveats[caveat].cause, caveats[caveat].remedy);
 	}
 	return reason;
 }
@@ -304,23 +346,23 @@ csb_report_advice_caveat(const AdvisorReport *report)
 {
 	for (Caveat caveat = 0; caveat < CAVEAT_NONE; caveat++)
 	{
-		const char *verdict = "is unreliable";
+		const char *summary = "is unreliable";
 
 		if (!caveats[caveat].affects_advice || !applies(caveat, report, NUM_FACTORS - 1))
 			continue;
 
 		if (caveat == CAVEAT_NOT_RUNNING)
-			verdict = "is not current: the advisor's worker is not running";
+			summary = "is not current: the advisor's worker is not running";
 		else if (caveat == CAVEAT_BEHIND)
-			verdict = "is not current: the advisor's worker is overdue";
+			summary = "is not current: the advisor's worker is overdue";
 		else if (caveat == CAVEAT_LATE)
-			verdict = psprintf("is unreliable: the advisor missed %.0f%% of the clock hand's travel",
+			summary = psprintf("is unreliable: the advisor missed %.0f%% of the clock hand's travel",
 							   100 * (1 - csb_advice(&report->tally, 0).coverage));
 		else if (caveat == CAVEAT_LEARNING)
-			verdict = "may be too low: many misses came while the advisor was still learning";
+			summary = "may be too low: many misses came while the advisor was still learning";
 
 		ereport(NOTICE,
-				(errmsg("clocksweep_batch's advice %s", verdict),
+				(errmsg("clocksweep_batch's advice %s", summary),
 				 errdetail("%s", caveats[caveat].cause),
 				 errhint("%s", caveats[caveat].remedy)));
 		return;
@@ -328,9 +370,9 @@ csb_report_advice_caveat(const AdvisorReport *report)
 }
 
 static Reason
-reason(const char *code, const char *text)
+make_reason(const char *code, const char *sentence)
 {
-	Reason		result = {code, text};
+	Reason		result = {code, sentence};
 
 	return result;
 }
@@ -346,26 +388,26 @@ csb_probation_reason(bool in_use)
 	AdvisorReport report;
 
 	if (in_use && mode == PROBATION_ON)
-		return reason("on", "\"clocksweep_batch.probation\" is on");
+		return make_reason("on", "\"clocksweep_batch.probation\" is on");
 	if (in_use)
-		return reason("pays", "the advisor finds that it saves reads");
+		return make_reason("pays", "the advisor finds that it saves reads");
 	if (inactive != NULL)
-		return reason(csb_clock != NULL ? "disabled" : "inactive", inactive);
+		return make_reason(csb_clock != NULL ? "disabled" : "inactive", inactive);
 	if (mode == PROBATION_OFF)
-		return reason("off", "\"clocksweep_batch.probation\" is off");
+		return make_reason("off", "\"clocksweep_batch.probation\" is off");
 
 	csb_read_advisor(&report);
 	if (report.state == ADVISOR_OFF)
-		return reason("no_advisor", "\"auto\" needs the advisor, which is off");
+		return make_reason("no_advisor", "\"auto\" needs the advisor, which is off");
 	if (report.state == ADVISOR_NEEDS_RESTART)
-		return reason("no_advisor", "\"auto\" needs the advisor, which was off when the server started");
+		return make_reason("no_advisor", "\"auto\" needs the advisor, which was off when the server started");
 	if (report.state == ADVISOR_NOT_STARTED)
-		return reason("not_running", "the advisor's worker has not started; it needs a free slot in \"max_worker_processes\"");
+		return make_reason("not_running", "the advisor's worker has not started; it needs a free slot in \"max_worker_processes\"");
 	if (report.state <= ADVISOR_STOPPED)
-		return reason("not_running", "the advisor's worker is not running");
+		return make_reason("not_running", "the advisor's worker is not running");
 	if (report.state == ADVISOR_RUNNING && report.verdict == VERDICT_WAITING)
-		return reason("waiting", "it saved too little when it was last tried, so the advisor is waiting before it tries again");
+		return make_reason("waiting", "it saved too little when it was last tried, so the advisor is waiting before it tries again");
 	if (report.state == ADVISOR_RUNNING && report.verdict == VERDICT_NO_GAIN)
-		return reason("no_gain", "the advisor has not found that it saves reads");
-	return reason("not_running", "the advisor's worker is stopped, or too far behind to judge");
+		return make_reason("no_gain", "the advisor has not found that it saves reads");
+	return make_reason("not_running", "the advisor's worker is stopped, or too far behind to judge");
 }

@@ -32,6 +32,14 @@
 #define WORTHWHILE		0.5
 #define FIRST_WAIT		32
 
+/*
+ * A load can turn so much against probation that we should not wait for the
+ * lead to run out.  It loses all of it at once when its misses, beyond a quarter
+ * more than the server's, add up to this share of the pool.
+ */
+#define SLUMP_FACTOR	1.25
+#define SLUMP_LIMIT		(1.0 / 32)
+
 /* Each further false start makes the wait four times as long, up to a point. */
 #define MOST_FALSE_STARTS 3
 
@@ -81,6 +89,10 @@ csb_judge(Judge *judge, const Look *look, const ModelCounts *counts, bool decide
 	judge->lead = Max(Min(judge->lead + gain, cap), -cap);
 	if (judge->on_trial)
 		judge->saved += gain;
+
+	judge->slump = look->probation ? Max(judge->slump + probation - SLUMP_FACTOR * server, 0) : 0;
+	if (judge->slump > SLUMP_LIMIT * SAMPLE_SIZE)
+		judge->lead = -cap;
 
 	if (judge->lead < 0 || judge->wait > 0)
 		judge->pays = false;

@@ -23,6 +23,7 @@ typedef struct Judge
 {
 	bool		pays;
 	double		lead;			/* how far probation has lately been ahead */
+	double		slump;			/* how far it has just fallen badly behind */
 	bool		on_trial;		/* was it in use at the last look? */
 	double		saved;			/* what it has saved since it came into use */
 	double		wait;			/* misses to let pass before trying again */

@@ -49,7 +49,7 @@ static ProbationControl *control = NULL;
 static Size
 memory_size(void)
 {
-	return EVICTED_TABLE_SIZE(NBuffers) * sizeof(uint16) + NBuffers * sizeof(Standing);
+	return (Size) NBuffers * (sizeof(uint8) + sizeof(Standing));
 }
 
 void
@@ -64,7 +64,7 @@ csb_request_probation(void)
 void
 csb_create_probation(bool watched)
 {
-	uint16	   *space;
+	uint8	   *space;
 	bool		found;
 
 	control = ShmemInitStruct("clocksweep_batch probation", sizeof(ProbationControl), &found);
@@ -75,7 +75,7 @@ csb_create_probation(bool watched)
 	space = ShmemInitStruct("clocksweep_batch probation memory", memory_size(), &found);
 	memset(space, 0, memory_size());
 	csb_evicted.fingerprints = space;
-	csb_evicted.size = EVICTED_TABLE_SIZE(NBuffers);
+	csb_evicted.size = NBuffers;
 	csb_standings = (Standing *) (space + csb_evicted.size);
 	csb_watched = watched;
 }

@@ -34,7 +34,7 @@ page_in_buffer(BufferDesc *buf)
 static inline bool
 search_uses_probation(void)
 {
-	return pg_atomic_read_u32(&csb_shared->probation_switches) % 2 == 1 &&
+	return unlikely(pg_atomic_read_u32(&csb_shared->probation_switches) % 2 == 1) &&
 		csb_recheck_verdict();
 }
 
@@ -46,7 +46,7 @@ note_victim(BufferDesc *buf, bool probation)
 {
 	volatile Standing *standing;
 
-	if (!probation && !csb_watched)
+	if (!probation && likely(!csb_watched))
 		return;
 
 	if (probation && state_has_page(buffer_state(buf)))

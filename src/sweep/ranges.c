@@ -84,7 +84,7 @@ set_range(uint64 start, int length)
 	MySweep.end = start + length;
 	MySweep.left = length;
 
-	/* next_tick() prefetches the rest as it goes. */
+	/* next_buffer_in_range() prefetches the rest as it goes. */
 	for (int i = 1; i < Min(length, PREFETCH_DISTANCE) && MySweep.position + i < NBuffers; i++)
 		buffer_prefetch(GetBufferDescriptor(MySweep.position + i));
 }
@@ -201,6 +201,7 @@ csb_get_range(void)
 
 	start = claim_ticks(size);
 	set_range(start, size);
+	count_claims(1, start, size);
 
 	/* How far the hand has moved tells how long our last batch lasted. */
 	if (start - MySweep.last_start <= (uint32) NBuffers / GROW_WITHIN_PASS)

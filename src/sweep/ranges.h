@@ -62,12 +62,17 @@ buffer_of_tick(uint64 tick)
 static inline uint64
 claim_ticks(int size)
 {
-	uint64		start = pg_atomic_fetch_add_u64(&csb_clock->hand, size);
+	return pg_atomic_fetch_add_u64(&csb_clock->hand, size);
+}
 
+/*
+ * Count claims, the last of which was of the given ticks.
+ */
+static inline void
+count_claims(uint64 claims, uint64 start, int size)
+{
 	pg_atomic_write_u64(&MySweep.slot->last_claim, range_make(start + size, size));
-	slot_count(MySweep.slot, COUNT_CLAIMS, 1);
-
-	return start;
+	slot_count(MySweep.slot, COUNT_CLAIMS, claims);
 }
 
 /*
@@ -77,9 +82,6 @@ claim_ticks(int size)
 static inline void
 resume_range(void)
 {
-	if (unlikely(MySweep.slot == NULL))
-		csb_join_sweep();
-
 	/* Only we can fill the word, so it holds either our range or nothing. */
 	if (MySweep.left > 0)
 	{
@@ -90,23 +92,15 @@ resume_range(void)
 }
 
 /*
- * Use up one tick, and return its buffer.
+ * Use up one tick of our range, and return its buffer.
  */
 static inline int
-next_tick(void)
+next_buffer_in_range(void)
 {
 	int			buf_id;
 
 	if (MySweep.left == 0)
-	{
-		/*
-		 * Until some process has a limit above 1, no range can be waiting and
-		 * there is no size to choose.  That is the default on small machines.
-		 */
-		if (!csb_shared->batching)
-			return buffer_of_tick(claim_ticks(1));
 		csb_get_range();
-	}
 
 	buf_id = MySweep.position;
 	if (unlikely(++MySweep.position == NBuffers))

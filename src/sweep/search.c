@@ -89,25 +89,37 @@ tick_buffer(int buf_id, bool probation, bool desperate)
 }
 
 /*
- * Find a victim, and return it as the hook's contract demands; see
- * buffer_try_take().  Returns NULL if every buffer is pinned.
+ * The search itself.
+ *
+ * Unless "batching", no process has ever had a limit above 1, which is the
+ * default on small machines.  No range can be waiting then, so we claim each
+ * tick as the server does.
  */
-BufferDesc *
-csb_find_victim(void)
+static pg_attribute_always_inline BufferDesc *
+search(bool batching, bool probation)
 {
 	/* How many more buffers we may age before we look elsewhere */
 	int64		patience = csb_max_sweep_ticks > 0 ? csb_max_sweep_ticks / 2 : PG_INT64_MAX;
 	int			pinned_in_a_row = 0;
 	uint64		ticks = 0;
-	bool		probation = search_uses_probation();
+	uint64		tick = 0;
 	BufferDesc *buf;
 
-	resume_range();
+	if (batching)
+		resume_range();
 
 	for (;;)
 	{
-		int			buf_id = next_tick();
+		int			buf_id;
 		TickAction	action;
+
+		if (batching)
+			buf_id = next_buffer_in_range();
+		else
+		{
+			tick = claim_ticks(1);
+			buf_id = buffer_of_tick(tick);
+		}
 
 		buf = GetBufferDescriptor(buf_id);
 		action = tick_buffer(buf_id, probation, patience == 0);
@@ -142,10 +154,29 @@ csb_find_victim(void)
 
 	if (likely(buf != NULL))
 		note_victim(buf, probation);
-	suspend_range();
+	if (batching)
+		suspend_range();
+	else
+		count_claims(ticks, tick, 1);
 	count_search(MySweep.slot, ticks);
 	if (unlikely(patience == 0))
 		slot_count(MySweep.slot, COUNT_BOUNDED_SWEEPS, 1);
 
 	return buf;
+}
+
+/*
+ * Find a victim, and return it as the hook's contract demands; see
+ * buffer_try_take().  Returns NULL if every buffer is pinned.
+ */
+BufferDesc *
+csb_find_victim(void)
+{
+	if (unlikely(MySweep.slot == NULL))
+		csb_join_sweep();
+
+	/* With constant arguments, the usual cases pay nothing for the others. */
+	if (search_uses_probation())
+		return search(csb_shared->batching, true);
+	return csb_shared->batching ? search(true, false) : search(false, false);
 }
