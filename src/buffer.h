@@ -225,6 +225,15 @@ state_with_dirty(BufferState state, bool dirty)
 	return dirty ? state | BM_DIRTY : state & ~BM_DIRTY;
 }
 
+/* Make a descriptor in private memory hold a page, or none if tag is NULL. */
+static inline void
+buffer_stage(BufferDesc *buf, const PageTag *tag, int usage, int pins)
+{
+	if (tag != NULL)
+		memcpy(&buf->tag, tag, sizeof(PageTag));
+	buf->state.value = state_with_pins(state_with_usage(tag ? BM_TAG_VALID : 0, usage), pins);
+}
+
 static inline BufferState
 buffer_lock(BufferDesc *buf)
 {

@@ -1,0 +1,116 @@
+# The advisor's watcher, alone, on descriptors that are staged for it.
+use strict;
+use warnings FATAL => 'all';
+
+use SweepTest;
+use Test::More;
+
+need_module('test_advisor');
+my $node = new_node('main', either => 1, preload => '');
+$node->start;
+$node->safe_psql('postgres', 'CREATE EXTENSION test_advisor');
+
+# Buffer N holds block N of relation 1, at the given count.  Each step is a list
+# of calls to make before a look.  Returns the last query's result.
+sub staged
+{
+	my ($buffers, $usage, $steps, $query) = @_;
+
+	return $node->safe_psql(
+		'postgres', qq{
+SELECT stage_pool($buffers) \\gset
+SELECT count(stage_page(i, 1, i, $usage)) FROM generate_series(0, $buffers - 1) i \\gset
+} . join('', map { "SELECT look() \\gset\nSELECT $_ \\g /dev/null\n" } @$steps)
+		  . "SELECT $query");
+}
+
+# Test the events of all looks but the first, which are separated by "|".
+sub reports
+{
+	my ($name, $usage, $steps, $expected) = @_;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+
+	return is(
+		join('|',
+			map { staged(64, $usage, [ @$steps[ 0 .. $_ ] ], "look()->>'events'") } 0 .. $#$steps),
+		$expected, $name);
+}
+
+sub each_of { my ($from, $to, $call) = @_; return "$call FROM generate_series($from, $to) i" }
+
+my $NEW = 0x10;
+my $TAKEN = 0x20;
+
+reports('a higher count is so many hits', 1, ['stage_page(7, 1, 7, 4)'], 'hit 7 x3');
+reports('a tick is no hit, but a count that survives one is',
+	2, [ 'stage_hands(3), stage_page(0, 1, 0, 1), stage_page(2, 1, 2, 1)', '1' ], '|hit 1');
+reports('nor is a tick that is applied before we see the hand move',
+	2, [ 'stage_page(0, 1, 0, 1)', 'stage_hands(1)', '1' ], '||');
+reports('a page in a buffer that the hand took is a miss, and its tick no hit',
+	0, [ 'stage_hands(1), stage_page(0, 2, 100, 2)', '1' ], 'missed 100 x2|');
+reports("a ring's page is no miss, but a later use is a hit",
+	1, [ 'stage_page(9, 1, 100, 1)', 'stage_page(9, 1, 100, 2)' ], '|hit 100');
+reports('a buffer that our sweep took is a miss wherever it is',
+	1, ["stage_hands(0, 1), stage_standing(30, $TAKEN), stage_page(30, 1, 100, 1)"],
+	'missed 100');
+reports('a victim that is empty for a moment was not dropped',
+	0, ['stage_page(63, 0, 0, 0, 1)'], '');
+reports('empty buffers at the end of a fork are a truncation',
+	2, [ each_of(62, 63, 'stage_page(i, 0, 0, 0)') ],
+	'dropped 62, dropped 63, truncated 62');
+reports('so is a hot page that made way with no tick',
+	3, ['stage_page(63, 2, 100, 1)'], 'dropped 63, truncated 63, missed 100');
+reports('a page from the middle of a fork goes alone',
+	2, ['stage_page(20, 0, 0, 0)'], 'dropped 20');
+reports('a fork with no page left is gone from its start',
+	0, [ 'stage_page(5, 2, 100, 1)', 'stage_page(5, 0, 0, 0)' ],
+	'missed 100|dropped 100, truncated 0');
+
+my $probation = 'stage_hands(0, 640, true)';
+reports('under probation, a resting page has no hits for all its ticks',
+	2, [ "$probation, stage_standing(3, 9)", 'stage_hands(0, 768, true), stage_standing(3, 7)' ], '|');
+reports('one that keeps its count at the end of a rest has one',
+	2, [ "$probation, stage_standing(3, 1)", 'stage_standing(3, 15)' ], '|hit 3');
+reports("and a new page's count starts from zero at its first tick",
+	3, [ "$probation, stage_standing(3, $NEW)", 'stage_standing(3, 0), stage_page(3, 1, 3, 1)' ],
+	'|hit 3');
+
+# The worker's writes, which begin at its second look
+sub usage_after
+{
+	my ($steps, $last) = @_;
+
+	return staged(64, 5, [ '1', @$steps ], "staged_usage(0) FROM $last");
+}
+
+is(usage_after(['1'], 'look()'), 4, 'a 5 is lowered to 4, once');
+is(staged(64, 5, [ '1', 'stage_page(0, 1, 0, 5)' ], "look()->>'events', staged_usage(0)"),
+	'hit 0|4', 'so that the next hit shows');
+is(usage_after(['stage_hands(1), stage_page(0, 1, 0, 3)'], 'look()'),
+	4, 'if the hand comes first, the count is given back');
+is(usage_after([ 'stage_hands(1), stage_page(0, 1, 0, 3)', 'stage_page(0, 1, 0, 3)' ], 'look()'),
+	3, 'but only once');
+is(usage_after(['stage_page(0, 1, 0, 0)'], 'look()'), 0, 'never to a count of zero');
+is(usage_after(['stage_page(0, 2, 0, 2)'], 'look()'), 2, 'nor to another page');
+is( usage_after(
+		[ "$probation, stage_standing(0, $NEW)", 'stage_standing(0, 4), stage_page(0, 1, 0, 1)' ],
+		'look()'),
+	1, 'nor after probation has set the count');
+is(usage_after(['1'], 'stop_looking()'), 5, 'stopping gives it back');
+
+# Searches of the server's sweep, in a pool of 32,768
+my $figures = "l->>'longest', l->>'stalls', (l->>'unseen')::int > 0 FROM look() l";
+my $evict = 'stage_page(i % 32768, 2, i, 1)';
+is(staged(32768, 4, [ each_of(131072, 131072, "stage_hands(131073), $evict"), '1' ], $figures),
+	'131073|0|f', 'a search counts whole passes');
+is(staged(32768, 4, [ each_of(131072, 135000, "stage_hands(135001), $evict") ], $figures),
+	'131073|1|f', 'and is a stall, even with many short ones after it');
+is(staged(32768, 4, [ 'stage_hands(20000)', 'stage_hands(40000)', 'stage_hands(110000)' ], $figures),
+	'108976|1|f', 'also while it goes on');
+is( staged(32768, 0, [ each_of(0, 16383, 'stage_hands(327680), stage_page(2 * i, 2, i, 1)') ], $figures),
+	'2|0|t', 'ten passes of short searches are none, but hide pages');
+is( staged(64, 0, ["stage_hands(0, 300), stage_standing(7, 3 * $TAKEN), stage_page(7, 2, 0, 1)"],
+		"look()->>'unseen'"),
+	2, 'our sweep tells how many it hid');
+
+done_testing();

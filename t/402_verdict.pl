@@ -1,0 +1,32 @@
+# The judge of probation, alone, on made-up counts of misses.
+use strict;
+use warnings FATAL => 'all';
+
+use SweepTest;
+use Test::More;
+
+# A look has 100 misses under the server's policy, so a pool's worth takes 16.
+need_module('test_advisor');
+my $node = new_node('main', either => 1, preload => '', conf => 'shared_buffers = 1600');
+$node->start;
+$node->safe_psql('postgres', 'CREATE EXTENSION test_advisor');
+
+# A phase is so many looks, the misses of probation's model, and its real ones.
+sub switches
+{
+	my (@phases) = @_;
+	my $list = join ',', map { ($_->[0], 100, $_->[1], $_->[2]) } @phases;
+
+	return $node->safe_psql('postgres', "SELECT run_verdict('{$list}')") =~ s/,$//r;
+}
+
+is(switches([ 1600, 80, 80 ]), '11', 'it comes into use once it is an eighth of a pool ahead');
+is(switches([ 1600, 99, 99 ]), '', 'a gain under 2% is not worth a switch');
+is(switches([ 1000, 80, 80 ], [ 100, 110, 110 ]),
+	'11,1033', 'a long good run pays for only a quarter of a pool of losses');
+is(switches([ 1000, 80, 80 ], [ 100, 200, 200 ]), '11,1001', 'and for none that are steep');
+is(switches([ 1000, 200, 200 ], [ 100, 80, 80 ]), '1033', 'a long bad run is soon forgotten');
+is(switches([ 8000, 80, 110 ]),
+	'11,28,540,573,2621,2654', 'if the model is wrong, each false start is followed by a longer wait');
+
+done_testing();

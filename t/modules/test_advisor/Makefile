@@ -1,0 +1,11 @@
+MODULE_big = test_advisor
+OBJS = run_models.o run_verdict.o run_watcher.o
+EXTENSION = test_advisor
+DATA = test_advisor--1.0.sql
+PG_CPPFLAGS = -I../../../src
+
+PG_CONFIG ?= pg_config
+PGXS := $(shell "$(PG_CONFIG)" --pgxs)
+include $(PGXS)
+
+$(OBJS): $(wildcard ../../../src/*.h ../../../src/*/*.[ch])

@@ -1,0 +1,22 @@
+\echo Use "CREATE EXTENSION test_advisor" to load this file. \quit
+
+-- Each is described where it is defined.
+CREATE FUNCTION run_models(sample_size integer, events integer[]) RETURNS text
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION run_verdict(looks integer[]) RETURNS text
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION stage_pool(buffers integer) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION stage_page(buffer integer, relation integer, block integer, usage integer,
+    pins integer = 0) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION stage_standing(buffer integer, standing integer) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION stage_hands(server bigint, ours bigint = 0, probation boolean = false)
+    RETURNS void AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION staged_usage(buffer integer) RETURNS integer
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION look() RETURNS json
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+CREATE FUNCTION stop_looking() RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C;
