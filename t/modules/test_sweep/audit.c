@@ -45,9 +45,10 @@ log_totals(int code, Datum arg)
 	if (verdict == NULL)
 		verdict = hand == totals[COUNT_TICKS] + waiting ? "exact" : "wrong";
 
-	elog(LOG, "sweep audit: %s passes %lld ticks %lld claims %lld adoptions %lld",
+	elog(LOG, "sweep audit: %s passes %lld ticks %lld claims %lld adoptions %lld probation %s",
 		 verdict, (long long) (hand / NBuffers), (long long) totals[COUNT_TICKS],
-		 (long long) totals[COUNT_CLAIMS], (long long) totals[COUNT_ADOPTIONS]);
+		 (long long) totals[COUNT_CLAIMS], (long long) totals[COUNT_ADOPTIONS],
+		 pg_atomic_read_u32(&shared->probation_switches) % 2 == 1 ? "on" : "off");
 }
 
 static void
