@@ -139,6 +139,6 @@ csb_report_hand(int buf_id, uint32 *complete_passes)
 	if (complete_passes)
 		*complete_passes += (uint32) (hand / NBuffers) + switches;
 
-	/* "enabled" could have changed since we read the count, so do not use it. */
+	/* Go by the count that we read, as "enabled" may have changed since. */
 	return switches % 2 == 1 ? (int) (hand % NBuffers) : buf_id;
 }

@@ -51,6 +51,7 @@ my @cases = (
 	[ 400, '', '200|200|1', 'where all are hot, half the bound is aged, and no more' ],
 	[ 400, 'a' x 900, '1100|200|1', 'pinned buffers do not count' ],
 	[ 1, 'aa', '3|0|1', 'a bound of 1 takes the first that is unpinned' ],
+	[ 1, '0', '1|0|0', 'and is not cut short if that is cold' ],
 	[ 2, '', '2|1|1', 'a bound of 2 the second' ],
 	[ 'DEFAULT', '', '2048|2048|1', 'the default is 4096' ]);
 

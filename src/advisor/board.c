@@ -22,13 +22,14 @@
 #include "sweep/sweep.h"
 #include "utils/timestamp.h"
 
-/* A worker that is this much overdue is taken to be stuck. */
-#define STUCK_AFTER_MS		2000
+/* A worker that has not looked for this long is taken to be stuck. */
+#define STUCK_AFTER_MS		3000
 
 /*
- * It is behind if it is overdue at all, and the hands have gone this far since
- * its last look.  Probation takes several times as many ticks for a miss.
+ * It is behind much sooner, if the hands have gone far since its last look.
+ * Probation takes several times as many ticks for a miss.
  */
+#define BEHIND_AFTER_MS		50
 #define BEHIND_AFTER_PASSES(probation) ((probation) ? 16 : 3)
 
 typedef struct Board
@@ -38,9 +39,9 @@ typedef struct Board
 	/* The worker */
 	bool		has_started;	/* has it ever begun to watch? */
 	Latch	   *latch;			/* NULL unless it is watching now */
-	TimestampTz next_look;
+	TimestampTz last_look;
 	uint64		hands;			/* the sum of their counts at its last look */
-	bool		probation;		/* was that in use then? */
+	bool		probation;		/* was probation in use at that look? */
 	Verdict		verdict;
 
 	/* The advice and the forecast */
@@ -89,7 +90,7 @@ csb_worker_is_watching(bool watching)
 	SpinLockAcquire(&board->mutex);
 	board->has_started |= watching;
 	board->latch = watching ? MyLatch : NULL;
-	board->next_look = now;
+	board->last_look = now;
 	SpinLockRelease(&board->mutex);
 }
 
@@ -131,17 +132,17 @@ csb_post_tally(uint32 resets, const Tally *tally, const IoCounts *last_io)
 }
 
 /*
- * Post what a look has shown apart from the tally, and when the next is due.
+ * Post what a look has shown apart from the tally.
  */
 void
-csb_post_look(const Look *look, TimestampTz next_look, Verdict verdict)
+csb_post_look(const Look *look, Verdict verdict)
 {
 	SearchRecord *searches = &board->searches;
 	TimestampTz now = GetCurrentTimestamp();
 	uint64		from;
 
 	SpinLockAcquire(&board->mutex);
-	board->next_look = next_look;
+	board->last_look = now;
 	board->hands = look->hands;
 	board->probation = look->probation;
 	board->verdict = verdict;
@@ -251,9 +252,9 @@ csb_read_advisor(AdvisorReport *report)
 
 	if (copy.latch == NULL)
 		report->state = ADVISOR_STOPPED;
-	else if (TimestampDifferenceExceeds(copy.next_look, now, STUCK_AFTER_MS))
+	else if (TimestampDifferenceExceeds(copy.last_look, now, STUCK_AFTER_MS))
 		report->state = ADVISOR_STUCK;
-	else if (now > copy.next_look &&
+	else if (TimestampDifferenceExceeds(copy.last_look, now, BEHIND_AFTER_MS) &&
 			 hands > (uint64) BEHIND_AFTER_PASSES(copy.probation) * NBuffers)
 		report->state = ADVISOR_BEHIND;
 	else

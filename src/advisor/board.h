@@ -15,6 +15,6 @@ extern void csb_worker_is_watching(bool watching);
 extern bool csb_worker_has_started(void);
 extern uint32 csb_fetch_tally(Tally *tally, IoCounts *last_io);
 extern void csb_post_tally(uint32 resets, const Tally *tally, const IoCounts *last_io);
-extern void csb_post_look(const Look *look, TimestampTz next_look, Verdict verdict);
+extern void csb_post_look(const Look *look, Verdict verdict);
 
 #endif							/* CSB_BOARD_H */

@@ -48,6 +48,7 @@ csb_read_io_counts(IoCounts *counts)
 
 			counts->reads += reads;
 			counts->hits += hits;
+			counts->replay_hits += type == B_STARTUP ? hits : 0;
 			counts->extends += PAGES(io, context, IOOP_EXTEND);
 			counts->ring_reuses += io->counts[IOOBJECT_RELATION][context][IOOP_REUSE];
 
@@ -84,6 +85,7 @@ add_database(IoCounts *counts, Oid database)
 	pg_read_barrier();			/* so that the reads are never too low */
 	counts->reads += entry->n_blocks_fetched - hits;
 	counts->hits += hits;
+	counts->scanned_rows += entry->n_tuples_returned - entry->n_tuples_fetched;
 	counts->read_us += entry->n_block_read_time;
 }
 
@@ -173,6 +175,8 @@ csb_add_io_counts(IoCounts *total, const IoCounts *before, const IoCounts *now)
 	total->ring_reuses += Max(now->ring_reuses - before->ring_reuses, 0);
 	total->ring_reads += Max(now->ring_reads - before->ring_reads, 0);
 	total->ring_hits += Max(now->ring_hits - before->ring_hits, 0);
+	total->replay_hits += Max(now->replay_hits - before->replay_hits, 0);
+	total->scanned_rows += Max(now->scanned_rows - before->scanned_rows, 0);
 
 	/* Leave out the periods in which track_io_timing was off. */
 	if (now->read_us > before->read_us && now->timed_reads > before->timed_reads)

@@ -16,7 +16,9 @@ typedef struct IoCounts
 	int64		ring_reuses;	/* reads and extends that took no new buffer */
 	int64		ring_reads;		/* reads by scans and vacuums with a ring */
 	int64		hits;
-	int64		ring_hits;		/* hits by those; see also SERVER_COUNTS_RINGS */
+	int64		ring_hits;		/* hits by those */
+	int64		replay_hits;	/* hits by the startup process; 0 on 15 */
+	int64		scanned_rows;	/* about how many rows scans read; only on 15 */
 	int64		timed_reads;	/* the reads that read_us is for */
 	int64		read_us;
 } IoCounts;

@@ -39,7 +39,7 @@ typedef struct ModelPool
 	int			number;			/* its index in a KnownPage */
 	int			size;
 	int			hand;
-	bool		has_filled;
+	uint64		evictions;
 
 	/* For each buffer */
 	KnownPage **pages;			/* NULL if it is empty */
@@ -149,7 +149,7 @@ get_buffer(Models *models, ModelPool *pool)
 	victim = pool->pages[buffer];
 	if (victim != NULL)
 	{
-		pool->has_filled = true;
+		pool->evictions++;
 		remember_evicted(&pool->evicted, victim->id);
 		victim->held_by &= ~(1 << pool->number);
 		if (victim->held_by == 0)
@@ -178,7 +178,7 @@ use_page(Models *models, const PageEvent *event, Policy in_use, ModelCounts *cou
 	{
 		if (event->kind == PAGE_MISSED && holds(&models->pools[in_use][factor], page))
 			counts->avoidable[factor]++;
-		if (!found && !models->pools[POLICY_SERVER][factor].has_filled)
+		if (!found && models->pools[POLICY_SERVER][factor].evictions == 0)
 			counts->early_misses[factor]++;
 
 		for (int policy = 0; policy < NUM_POLICIES; policy++)
@@ -189,6 +189,8 @@ use_page(Models *models, const PageEvent *event, Policy in_use, ModelCounts *cou
 			if (!holds(pool, page))
 			{
 				counts->misses[policy][factor]++;
+				if (policy == POLICY_PROBATION && pool->evictions < pool->size)
+					counts->unsettled_misses[factor]++;
 				*buffer = get_buffer(models, pool);
 				pool->pages[*buffer] = page;
 				page->held_by |= 1 << pool->number;

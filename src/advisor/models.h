@@ -39,6 +39,9 @@ typedef struct ModelCounts
 	 * might have held those pages from before we started.
 	 */
 	uint64		early_misses[NUM_FACTORS];
+
+	/* Misses under probation before that had judged a pool's worth of pages */
+	uint64		unsettled_misses[NUM_FACTORS];
 } ModelCounts;
 
 typedef struct Models Models;

@@ -38,6 +38,7 @@ add_model_counts(ModelCounts *total, const ModelCounts *counts)
 			total->misses[policy][factor] += counts->misses[policy][factor];
 		total->avoidable[factor] += counts->avoidable[factor];
 		total->early_misses[factor] += counts->early_misses[factor];
+		total->unsettled_misses[factor] += counts->unsettled_misses[factor];
 	}
 }
 
@@ -62,8 +63,9 @@ csb_tally_look(Tally *tally, const Look *look, const ModelCounts *counts, double
 		tally->late_misses += look->misses / 4.0;
 
 	/*
-	 * A look sees each page at most once.  If that turned over much of the
-	 * smallest model, there may have been any number of such turns.
+	 * A look reports each page only once.  If its events replaced much of the
+	 * smallest model, such a pool might have missed those pages many times
+	 * since the last look.
 	 */
 	if (smallest_misses > counts->real_misses + SAMPLE_SIZE / 5)
 		tally->late_hits += smallest_misses * PAGES_PER_SAMPLE * Max(lateness / 4, 1);

@@ -87,7 +87,7 @@ static const CaveatWords caveats[] = {
 	},
 	[CAVEAT_REPLAY] = {
 		.code = "replay",
-		.cause = "Many pages were brought in by the replay of WAL, with no read that the statistics show, and the models cannot tell them from reads.",
+		.cause = "The replay of WAL uses many pages, which it can restore without a read, and the models cannot tell those from reads.",
 		.remedy = "Go by observed_reads, or look again when queries do most of the reading.",
 		.affects_advice = true,
 	},
@@ -222,25 +222,77 @@ csb_modelled_share(const Tally *tally)
  * A scan with a ring raises a usage count only from 0 to 1.
  */
 static double
-invisible_hits(const Tally *tally)
+invisible_hits(const Tally *tally, int factor)
 {
-	if (SERVER_COUNTS_RINGS)
-		return tally->io.ring_hits;
+	const IoCounts *io = &tally->io;
+	double		unseen;
 
-	/* Allow for pages that are hit twice between two looks. */
-	return tally->io.hits - 2 * PAGES_PER_SAMPLE * tally->models.real_hits;
+	if (SERVER_COUNTS_RINGS)
+		return io->ring_hits;
+
+	/*
+	 * Compare the server's hits with ours, allowing for pages that are hit
+	 * twice between two looks.  The upper pages of an index are hit far more
+	 * often than that, so check that scans returned enough rows to explain
+	 * the rest.  But pages can be empty, so do not rely on that to call a
+	 * smaller pool free.
+	 */
+	unseen = io->hits - 2 * PAGES_PER_SAMPLE * tally->models.real_hits;
+	if (tally->reads[POLICY_SERVER][factor] > (1 + MATERIAL) * io->reads + FEWEST_READS)
+		return Min(unseen, io->scanned_rows);
+	return unseen;
 }
 
 /*
- * Return twice the standard error of a row's forecast that comes from sampling.
+ * Return how many of the further reads that we forecast for a smaller pool may
+ * be of pages that replay would restore from WAL instead.
+ */
+static double
+restorable_reads(const Tally *tally, int factor)
+{
+	const IoCounts *io = &tally->io;
+	double		further = tally->reads[POLICY_SERVER][factor] - io->reads;
+
+	/* The startup process reports seldom, and on 15 never. */
+	double		unreported_hits = PAGES_PER_SAMPLE * tally->models.real_hits - io->hits;
+
+	if (!SERVER_COUNTS_RINGS)
+		return further;
+	return Min(further, io->replay_hits + Max(unreported_hits, 0));
+}
+
+/*
+ * Return twice the standard error that sampling gives the worse of a row's two
+ * figures.
  */
 static double
 sampling_error(const Tally *tally, int factor)
 {
-	double		differences = fabs((double) tally->models.misses[POLICY_SERVER][factor] -
-								   tally->models.misses_as_run);
+	const ModelCounts *models = &tally->models;
+	double		differences = 0;
+
+	for (int policy = 0; policy < NUM_POLICIES; policy++)
+		differences = Max(differences,
+						  fabs((double) models->misses[policy][factor] - models->misses_as_run));
 
 	return 2 * sqrt(differences * PAGES_PER_SAMPLE * (PAGES_PER_SAMPLE - 1));
+}
+
+/*
+ * Return how many of a row's reads its models may have got wrong because they
+ * had only just started.
+ */
+static double
+reads_while_learning(const Tally *tally, int factor)
+{
+	/* Probation changes the fate of up to about a quarter of the misses. */
+	double		misses = tally->models.unsettled_misses[factor] / 4.0;
+
+	if (factor > TODAYS_FACTOR)
+		misses = tally->models.early_misses[factor];
+
+	/* Some of those misses were of new pages, which are not read. */
+	return Min(misses * PAGES_PER_SAMPLE, tally->io.reads);
 }
 
 /*
@@ -270,7 +322,8 @@ applies(Caveat caveat, const AdvisorReport *report, int factor)
 			return tally->late_misses + (smaller ? tally->late_hits : 0) >
 				Max(material, MATERIAL * tally->misses);
 		case CAVEAT_REPLAY:
-			return tally->in_recovery && unreported > material;
+			return tally->in_recovery &&
+				Max(unreported, smaller ? restorable_reads(tally, factor) : 0) > material;
 		case CAVEAT_STATISTICS_RESET:
 			return tally->statistics_fell && unreported > material;
 		case CAVEAT_STATISTICS_LATE:
@@ -280,14 +333,12 @@ applies(Caveat caveat, const AdvisorReport *report, int factor)
 		case CAVEAT_TOO_FEW_SAMPLES:
 			return !csb_has_estimate(tally) || sampling_error(tally, factor) > material;
 		case CAVEAT_LEARNING:
-			/* New pages are no reads, and no pool would have held them. */
-			return factor > TODAYS_FACTOR &&
-				Min(tally->models.early_misses[factor] * PAGES_PER_SAMPLE, io->reads) > material;
+			return reads_while_learning(tally, factor) > material;
 		case CAVEAT_RING_READS:
 			return factor != TODAYS_FACTOR &&
 				io->ring_reads > material;
 		case CAVEAT_RING_HITS:
-			return smaller && invisible_hits(tally) > material;
+			return smaller && invisible_hits(tally, factor) > material;
 		case CAVEAT_UNSEEN_READS:
 			return Min(-unreported, io->reads - io->ring_reads) > material;
 		case CAVEAT_MODEL_MISMATCH:
@@ -344,6 +395,8 @@ csb_advice(const Tally *tally, int factor)
 void
 csb_report_advice_caveat(const AdvisorReport *report)
 {
+	double		missed = 100 * (1 - csb_advice(&report->tally, 0).coverage);
+
 	for (Caveat caveat = 0; caveat < CAVEAT_NONE; caveat++)
 	{
 		const char *summary = "is unreliable";
@@ -355,9 +408,9 @@ csb_report_advice_caveat(const AdvisorReport *report)
 			summary = "is not current: the advisor's worker is not running";
 		else if (caveat == CAVEAT_BEHIND)
 			summary = "is not current: the advisor's worker is overdue";
-		else if (caveat == CAVEAT_LATE)
+		else if (caveat == CAVEAT_LATE && missed >= 1)
 			summary = psprintf("is unreliable: the advisor missed %.0f%% of the clock hand's travel",
-							   100 * (1 - csb_advice(&report->tally, 0).coverage));
+							   missed);
 		else if (caveat == CAVEAT_LEARNING)
 			summary = "may be too low: many misses came while the advisor was still learning";
 

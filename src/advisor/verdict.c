@@ -43,13 +43,25 @@
 /* Each further false start makes the wait four times as long, up to a point. */
 #define MOST_FALSE_STARTS 3
 
+/* Likewise, each further expiry doubles what a trial must have saved. */
+#define MOST_EXPIRIES	5
+
 /*
  * Probation has gone out of use, by our verdict or because that expired.
  */
 static void
 end_trial(Judge *judge)
 {
-	if (judge->saved >= WORTHWHILE * SAMPLE_SIZE)
+	/*
+	 * If we still think that it pays, our verdict has expired because we were
+	 * late.  Once is bad luck, but each time after that it has to have saved
+	 * more, so that a starved worker does not switch it on and off for ever.
+	 */
+	double		needed = WORTHWHILE * (judge->pays ? (1 << judge->expiries) - 1 : 1);
+
+	judge->expiries = judge->pays ? Min(judge->expiries + 1, MOST_EXPIRIES) : 0;
+
+	if (judge->saved >= needed * SAMPLE_SIZE || needed == 0)
 		judge->false_starts = 0;
 	else
 	{

@@ -28,6 +28,7 @@ typedef struct Judge
 	double		saved;			/* what it has saved since it came into use */
 	double		wait;			/* misses to let pass before trying again */
 	int			false_starts;	/* in a row */
+	int			expiries;		/* trials in a row that ended by expiry */
 } Judge;
 
 extern Verdict csb_judge(Judge *judge, const Look *look, const ModelCounts *counts,

@@ -177,7 +177,11 @@ read_buffer(Watcher *watcher, int buf_id, bool at_servers_tick)
 	SeenBuffer	old = *seen;
 	PageTag		tag;
 
-	/* Every use raises the count, so this is a victim that awaits its page. */
+	/*
+	 * This is probably a victim that awaits its page.  The background writer
+	 * and the checkpointer also pin without raising the count, but mistaking
+	 * one of those can only shorten an inferred search.
+	 */
 	if (unlikely(state_is_pinned(state) && state_usage(state) == 0))
 		return true;
 
@@ -218,7 +222,7 @@ advance(Follower *follower, uint64 hand, bool prompt)
 	if (hand < follower->hand)
 		follower->hand = follower->travel.to = hand;
 
-	/* What such a hand had claimed by the last look is done by now. */
+	/* Ticks that such a hand gave out before our last look need no lag. */
 	if (prompt)
 		end = Max(end, follower->hand);
 

@@ -15,7 +15,8 @@ typedef struct Look
 {
 	EventList	events;
 	bool		probation;		/* was it in use? */
-	uint64		misses;			/* new pages, sampled or not, but for rings' */
+	uint64		misses;			/* pages brought in, sampled or not, other
+								 * than by reusing a ring's buffer */
 	uint64		unseen_misses;	/* about how many more came and went */
 	int			dropped;		/* sampled pages */
 	uint64		ticks;			/* of both hands */

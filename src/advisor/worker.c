@@ -13,8 +13,6 @@
  */
 #include "postgres.h"
 
-#include <dlfcn.h>
-
 #include "access/xlog.h"
 #include "advisor/board.h"
 #include "compat.h"
@@ -26,12 +24,13 @@
 #include "sweep/sweep.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
+#include "utils/varlena.h"
 #include "utils/wait_event.h"
 
 /* Bounds on the time between looks */
 #define SHORTEST_NAP_MS	1
 #define BUSY_NAP_MS		50
-#define IDLE_NAP_MS		250
+#define IDLE_NAP_MS		1000
 
 /*
  * We aim for this many looks for each pool's worth of misses, in the real pool
@@ -65,6 +64,30 @@ static Advisor *advisor = NULL;
 PGDLLEXPORT void csb_advisor_main(Datum arg);
 
 /*
+ * Return our entry in shared_preload_libraries, which can be a path outside
+ * $libdir.  The worker has to load the very same file.
+ */
+static const char *
+preloaded_name(void)
+{
+	List	   *libraries;
+	ListCell   *cell;
+
+	/* The server has just parsed the list, so this cannot fail. */
+	(void) SplitDirectoriesString(pstrdup(shared_preload_libraries_string), ',', &libraries);
+	foreach(cell, libraries)
+	{
+		const char *name = lfirst(cell);
+		const char *slash = last_dir_separator(name);
+		const char *file = slash ? slash + 1 : name;
+
+		if (strcmp(file, "clocksweep_batch") == 0 || strcmp(file, "clocksweep_batch.so") == 0)
+			return name;
+	}
+	return "clocksweep_batch";
+}
+
+/*
  * With no slot free, the server logs that and starts without the worker.
  */
 void
@@ -82,19 +105,7 @@ csb_register_advisor(void)
 		.bgw_restart_time = 1,
 		.bgw_function_name = "csb_advisor_main",
 	};
-	int			libdir_length = strlen(pkglib_path);
-	Dl_info		self;
-	const char *path;
-
-	/*
-	 * Name the very file that was preloaded, which need not be in $libdir. If
-	 * it is, say so, since older servers leave little room for the name.
-	 */
-	if (dladdr(&advisor, &self) == 0)
-		elog(ERROR, "could not find the file of clocksweep_batch");
-	path = self.dli_fname;
-	if (strncmp(path, pkglib_path, libdir_length) == 0 && path[libdir_length] == '/')
-		path = psprintf("$libdir%s", path + libdir_length);
+	const char *path = preloaded_name();
 
 	if (strlcpy(worker.bgw_library_name, path, sizeof(worker.bgw_library_name)) <
 		sizeof(worker.bgw_library_name))
@@ -178,9 +189,7 @@ look_at_pool(bool first)
 	advisor->nap_ms = counted ? next_nap(advisor->nap_ms, look, &counts) : SHORTEST_NAP_MS;
 	advisor->last_look = now;
 	advisor->resets = resets;
-	csb_post_look(look,
-				  TimestampTzPlusMilliseconds(GetCurrentTimestamp(), (int64) advisor->nap_ms),
-				  verdict);
+	csb_post_look(look, verdict);
 }
 
 /*

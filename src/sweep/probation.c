@@ -27,7 +27,10 @@
 #define VERDICT_MS		5000
 #define VERDICT_PASSES	64
 
-/* A process looks at the verdict at its first search, and then this seldom. */
+/*
+ * A process checks for an expired verdict at its first search, and then once in
+ * this many searches.
+ */
 #define SEARCHES_PER_RECHECK 32
 
 typedef struct ProbationControl
@@ -99,11 +102,15 @@ should_be_in_use(void)
  * see no need to switch, because we have not done so yet.  So after a swap we
  * look at the inputs again, and return only once they agree with the switch.
  *
- * Switching off has nothing to undo: the standings are simply ignored.
+ * Switching off has nothing to undo: the standings are simply ignored.  Switching
+ * on has to go through all of them, which is no job for a search or a view.
+ * Those pass may_start as false, and then switch on only to undo their own swap.
  */
 static bool
-update_switch(void)
+update_switch(bool may_start)
 {
+	bool		swapped = false;
+
 	for (;;)
 	{
 		uint32		switches;
@@ -115,14 +122,20 @@ update_switch(void)
 		wanted = should_be_in_use();
 		if (wanted == (switches % 2 == 1))
 			return wanted;
+		if (wanted && !may_start && !swapped)
+			return false;
 
-		/* Old standings are of pages that have come and gone unjudged. */
-		if (wanted)
+		/*
+		 * The standings were not kept up while probation was off, so they may
+		 * describe pages that have left since.  Clear them.
+		 */
+		if (wanted && may_start)
 		{
 			for (int i = 0; i < NBuffers; i++)
 				csb_standings[i] = with_standing(csb_standings[i], 0);
 		}
-		pg_atomic_compare_exchange_u32(&csb_shared->probation_switches, &switches, switches + 1);
+		swapped |= pg_atomic_compare_exchange_u32(&csb_shared->probation_switches,
+												  &switches, switches + 1);
 	}
 }
 
@@ -137,7 +150,7 @@ csb_set_probation_mode(int mode)
 		return;
 
 	control->mode = mode;
-	update_switch();
+	update_switch(true);
 }
 
 /*
@@ -154,7 +167,7 @@ csb_give_verdict(bool pays)
 						pays ? csb_our_hand() + (uint64) VERDICT_PASSES * NBuffers : 0);
 	pg_atomic_write_u64(&control->pays_until_time,
 						TimestampTzPlusMilliseconds(GetCurrentTimestamp(), VERDICT_MS));
-	update_switch();
+	update_switch(true);
 }
 
 /*
@@ -165,7 +178,7 @@ csb_recheck_verdict(void)
 {
 	static uint32 searches = 0;
 
-	return searches++ % SEARCHES_PER_RECHECK != 0 || update_switch();
+	return searches++ % SEARCHES_PER_RECHECK != 0 || update_switch(false);
 }
 
 /*
@@ -178,7 +191,7 @@ csb_probation_switches(void)
 	if (control == NULL)
 		return 0;
 
-	update_switch();
+	update_switch(false);
 	return pg_atomic_read_u32(&csb_shared->probation_switches);
 }
 

@@ -133,7 +133,10 @@ search(bool batching, bool probation)
 			pinned_in_a_row = 0;
 			if (unlikely(--patience == 0))
 			{
-				/* Keep one look in hand, in case the survey fails. */
+				/*
+				 * Reserve one of the allowed looks for the buffer under the
+				 * hand, which we take if the survey finds nothing.
+				 */
 				buf = csb_survey_pool((csb_max_sweep_ticks - 1) / 2, probation);
 				if (buf != NULL)
 					break;
@@ -159,7 +162,10 @@ search(bool batching, bool probation)
 	else
 		count_claims(ticks, tick, 1);
 	count_search(MySweep.slot, ticks);
-	if (unlikely(patience == 0))
+
+	/* A bound of 1 has no patience to lose, so there go by what we took. */
+	if (unlikely(patience == 0) &&
+		(csb_max_sweep_ticks > 1 || (buf != NULL && state_usage(buffer_state(buf)) > 0)))
 		slot_count(MySweep.slot, COUNT_BOUNDED_SWEEPS, 1);
 
 	return buf;

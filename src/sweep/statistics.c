@@ -23,7 +23,11 @@ csb_count_long_search(SweepSlot *slot, uint64 ticks)
 	if (ticks > LONG_SEARCH_TICKS)
 		slot_count(slot, COUNT_LONG_SWEEPS, 1);
 
-	/* The add is a barrier, so whoever sees the stall also sees a time. */
+	/*
+	 * We may be holding the victim's header lock, but reading the clock is
+	 * brief and cannot fail.  The add is a barrier, so whoever sees the stall
+	 * also sees a time.
+	 */
 	if (ticks > STALL_TICKS)
 	{
 		pg_atomic_write_u64(&csb_shared->last_stall, GetCurrentTimestamp());
