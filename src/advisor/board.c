@@ -25,12 +25,9 @@
 /* A worker that has not looked for this long is taken to be stuck. */
 #define STUCK_AFTER_MS		3000
 
-/*
- * It is behind much sooner, if the hands have gone far since its last look.
- * Probation takes several times as many ticks for a miss.
- */
+/* It is behind much sooner, if the hands have gone far since that look. */
 #define BEHIND_AFTER_MS		50
-#define BEHIND_AFTER_PASSES(probation) ((probation) ? 16 : 3)
+#define BEHIND_AFTER_PASSES	3
 
 typedef struct Board
 {
@@ -41,7 +38,6 @@ typedef struct Board
 	Latch	   *latch;			/* NULL unless it is watching now */
 	TimestampTz last_look;
 	uint64		hands;			/* the sum of their counts at its last look */
-	bool		probation;		/* was probation in use at that look? */
 	Verdict		verdict;
 
 	/* The advice and the forecast */
@@ -144,7 +140,6 @@ csb_post_look(const Look *look, Verdict verdict)
 	SpinLockAcquire(&board->mutex);
 	board->last_look = now;
 	board->hands = look->hands;
-	board->probation = look->probation;
 	board->verdict = verdict;
 
 	/* Leave out the ticks that came before the last reset. */
@@ -255,7 +250,7 @@ csb_read_advisor(AdvisorReport *report)
 	else if (TimestampDifferenceExceeds(copy.last_look, now, STUCK_AFTER_MS))
 		report->state = ADVISOR_STUCK;
 	else if (TimestampDifferenceExceeds(copy.last_look, now, BEHIND_AFTER_MS) &&
-			 hands > (uint64) BEHIND_AFTER_PASSES(copy.probation) * NBuffers)
+			 hands > (uint64) BEHIND_AFTER_PASSES * NBuffers)
 		report->state = ADVISOR_BEHIND;
 	else
 		report->state = ADVISOR_RUNNING;

@@ -43,14 +43,15 @@ typedef enum Caveat
 	CAVEAT_STATISTICS_RESET,
 	CAVEAT_STATISTICS_LATE,
 	CAVEAT_DROPPED,
-	CAVEAT_TOO_FEW_SAMPLES,
 	CAVEAT_LEARNING,
 	CAVEAT_RING_READS,
 	CAVEAT_RING_HITS,
+	CAVEAT_TOO_FEW_SAMPLES,
 	CAVEAT_UNSEEN_READS,
 	CAVEAT_MODEL_MISMATCH,
-	CAVEAT_NONE,
 } Caveat;
+
+#define NUM_CAVEATS (CAVEAT_MODEL_MISMATCH + 1)
 
 typedef struct CaveatWords
 {
@@ -109,12 +110,6 @@ static const CaveatWords caveats[] = {
 		.remedy = "Call clocksweep_batch_reset_advice() once the pool has filled again.",
 		.affects_advice = true,
 	},
-	[CAVEAT_TOO_FEW_SAMPLES] = {
-		.code = "too_few_samples",
-		.cause = "The advisor has seen too few uses of pages for a good estimate.",
-		.remedy = "Wait until the server has done more work.",
-		.affects_advice = false,
-	},
 	[CAVEAT_LEARNING] = {
 		.code = "learning",
 		.cause = "Many reads came while the advisor was still learning which pages such a pool would hold.",
@@ -131,6 +126,12 @@ static const CaveatWords caveats[] = {
 		.code = "ring_hits",
 		.cause = "Many hits are of a kind that the advisor cannot see, such as those of large scans; a smaller pool may have to read those pages.",
 		.remedy = "Do not shrink the pool unless the tables that are scanned would still fit.",
+		.affects_advice = false,
+	},
+	[CAVEAT_TOO_FEW_SAMPLES] = {
+		.code = "too_few_samples",
+		.cause = "The advisor has seen too few uses of pages for a good estimate.",
+		.remedy = "Wait until the server has done more work.",
 		.affects_advice = false,
 	},
 	[CAVEAT_UNSEEN_READS] = {
@@ -330,24 +331,27 @@ applies(Caveat caveat, const AdvisorReport *report, int factor)
 			return unreported > material;
 		case CAVEAT_DROPPED:
 			return tally->mass_dropped > material;
-		case CAVEAT_TOO_FEW_SAMPLES:
-			return !csb_has_estimate(tally) || sampling_error(tally, factor) > material;
 		case CAVEAT_LEARNING:
 			return reads_while_learning(tally, factor) > material;
 		case CAVEAT_RING_READS:
 			return factor != TODAYS_FACTOR &&
 				io->ring_reads > material;
 		case CAVEAT_RING_HITS:
-			return smaller && invisible_hits(tally, factor) > material;
+
+			/*
+			 * Only a table of over a quarter of the pool is scanned with a
+			 * ring.
+			 */
+			return smaller && invisible_hits(tally, factor) > Max(material, NBuffers / 4);
+		case CAVEAT_TOO_FEW_SAMPLES:
+			return !csb_has_estimate(tally) || sampling_error(tally, factor) > material;
 		case CAVEAT_UNSEEN_READS:
 			return Min(-unreported, io->reads - io->ring_reads) > material;
 		case CAVEAT_MODEL_MISMATCH:
 			return fabs((double) tally->models.misses_as_run - tally->models.real_misses) *
 				PAGES_PER_SAMPLE > 2 * material;
-		case CAVEAT_NONE:
-			break;
 	}
-	return true;
+	return false;
 }
 
 /*
@@ -357,16 +361,15 @@ applies(Caveat caveat, const AdvisorReport *report, int factor)
 Reason
 csb_forecast_caveat(const AdvisorReport *report, int factor)
 {
-	Caveat		caveat = 0;
 	Reason		reason = {0};
 
-	while (!applies(caveat, report, factor))
-		caveat++;
-
-	if (caveat != CAVEAT_NONE)
+	for (Caveat caveat = 0; caveat < NUM_CAVEATS && reason.code == NULL; caveat++)
 	{
-		reason.code = caveats[caveat].code;
-		reason.sentence = psprintf("%s  %s", caveats[caveat].cause, caveats[caveat].remedy);
+		if (applies(caveat, report, factor))
+		{
+			reason.code = caveats[caveat].code;
+			reason.sentence = psprintf("%s  %s", caveats[caveat].cause, caveats[caveat].remedy);
+		}
 	}
 	return reason;
 }
@@ -397,7 +400,7 @@ csb_report_advice_caveat(const AdvisorReport *report)
 {
 	double		missed = 100 * (1 - csb_advice(&report->tally, 0).coverage);
 
-	for (Caveat caveat = 0; caveat < CAVEAT_NONE; caveat++)
+	for (Caveat caveat = 0; caveat < NUM_CAVEATS; caveat++)
 	{
 		const char *summary = "is unreliable";
 
