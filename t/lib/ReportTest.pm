@@ -1,0 +1,83 @@
+# Runs examples/report.sql with the least that it needs, and takes its output
+# apart.
+package ReportTest;
+
+use strict;
+use warnings FATAL => 'all';
+
+use AdvisorTest;
+use Exporter 'import';
+use PsqlScript;
+use Test::More;
+
+our @EXPORT = qw(start_reported_node report report_during run_load learn @DEAR);
+
+# How long a read takes is not ours to choose, so these thresholds call any dear.
+our @DEAR = ('cached_ms=0', 'min_saved_ms=0');
+
+# As start_advised_node(), with the extension in a schema that is on no search
+# path, and a role that can only read.
+sub start_reported_node
+{
+	my ($name, %options) = @_;
+	my $node = start_advised_node($name, %options,
+		conf => "track_io_timing = on\n" . ($options{conf} // ''));
+
+	$node->safe_psql(
+		'postgres', q{
+CREATE SCHEMA "Odd 'Name";
+GRANT USAGE ON SCHEMA "Odd 'Name" TO pg_monitor;
+ALTER EXTENSION clocksweep_batch SET SCHEMA "Odd 'Name";
+ALTER ROLE CURRENT_USER SET search_path = public, "Odd 'Name";
+CREATE ROLE watcher LOGIN IN ROLE pg_monitor;
+ALTER ROLE watcher SET default_transaction_read_only = on;
+ALTER ROLE watcher SET DateStyle = German});
+	return $node;
+}
+
+# report_during(NODE, SUB, VARIABLE...): what psql_sampling() returns, with each
+# line that has a label under that label, and the table's lines under "rows".
+sub report_during
+{
+	my ($node, $meanwhile, @variables) = @_;
+	my $run = psql_sampling($node, '\i examples/report.sql',
+		$meanwhile, '--username=watcher', map { "--set=$_" } @variables);
+
+	note "report with (@variables):\n$run->{output}$run->{error}";
+	return {
+		%$run,
+		$run->{output} =~ /^(\w+): +(.*)$/gm,
+		rows => [ $run->{output} =~ /^ +(\d+ [kMG]B\b.*)$/gm ]
+	};
+}
+
+# The same with no window.
+sub report
+{
+	my ($node, @variables) = @_;
+
+	return report_during($node, undef, @variables);
+}
+
+# Run SQL, and let the advisor see all of it.
+sub run_load
+{
+	my ($node, $load) = @_;
+
+	return $node->safe_psql('postgres', "SELECT setseed(0.5) \\gset\n$load\n$SETTLE");
+}
+
+# learn(NODE, PAGE, WARM_UP, COUNT): teach the advisor a load of reading(), reset
+# the advice, and go on.  Returns the misses of the second part.
+sub learn
+{
+	my ($node, $page, $warm_up, $count) = @_;
+	my $output = run_load($node,
+			reading($warm_up, $page)
+		  . "$SETTLE SELECT clocksweep_batch_reset_advice(), look() \\gset\n"
+		  . reading($count, $page =~ s/\bi\b/(i + $warm_up)/gr));
+
+	return (split /\n/, $output)[-1];
+}
+
+1;
