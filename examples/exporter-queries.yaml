@@ -124,6 +124,114 @@ clocksweep_batch_advice:
         usage: GAUGE
         description: Share of the hand's travel that the advisor kept up with
 
+# No series while the advisor is off.  Graph the reads only while "trusted" is 1.
+clocksweep_batch_forecast:
+  master: true
+  query: |
+    SELECT size_factor::text AS size_factor,
+           shared_buffers AS shared_buffers_bytes,
+           reads AS reads_total,
+           reads_with_probation AS reads_with_probation_total,
+           observed_reads AS observed_reads_total,
+           modelled_percent::float8 AS modelled_percent,
+           read_ms::float8 / 1000 AS read_seconds,
+           (caveat_code IS NULL)::int AS trusted
+    FROM clocksweep_batch_forecast
+  metrics:
+    - size_factor:
+        usage: LABEL
+        description: The pool considered, as a multiple of today's
+    - shared_buffers_bytes:
+        usage: GAUGE
+        description: Size of that pool
+    - reads_total:
+        usage: COUNTER
+        description: Pages that the server would have read with that pool and its own policy
+    - reads_with_probation_total:
+        usage: COUNTER
+        description: The same with probation on
+    - observed_reads_total:
+        usage: COUNTER
+        description: Pages that it did read
+    - modelled_percent:
+        usage: GAUGE
+        description: Share of the observed reads that the forecast covers
+    - read_seconds:
+        usage: GAUGE
+        description: Mean time of a read since the last reset; NaN without track_io_timing
+    - trusted:
+        usage: GAUGE
+        description: 1 if this pool's forecast has no caveat, else 0
+
+clocksweep_batch_forecast_caveat:
+  master: true
+  query: |
+    SELECT size_factor::text AS size_factor, caveat_code AS code, 1 AS info
+    FROM clocksweep_batch_forecast WHERE caveat_code IS NOT NULL
+  metrics:
+    - size_factor:
+        usage: LABEL
+        description: The pool considered, as a multiple of today's
+    - code:
+        usage: LABEL
+        description: The view's caveat_code
+    - info:
+        usage: GAUGE
+        description: 1 while this pool's forecast has that caveat
+
+# Whichever sweep is in use.  NaN while nothing measures it.
+clocksweep_batch_stalls:
+  master: true
+  query: |
+    SELECT stalls AS total,
+           longest_ms::float8 / 1000 AS longest_seconds,
+           extract(epoch FROM last_stall)::float8 AS last_timestamp_seconds
+    FROM clocksweep_batch_stalls
+  metrics:
+    - total:
+        usage: COUNTER
+        description: Searches of over 100,000 ticks
+    - longest_seconds:
+        usage: GAUGE
+        description: About how long the longest search since the last reset took
+    - last_timestamp_seconds:
+        usage: GAUGE
+        description: When the last stall was
+
+clocksweep_batch_probation:
+  master: true
+  query: |
+    SELECT in_use::int AS in_use,
+           (current_setting('clocksweep_batch.probation') = 'auto')::int AS auto,
+           switches AS switches_total,
+           proven_buffers
+    FROM clocksweep_batch_probation
+  metrics:
+    - in_use:
+        usage: GAUGE
+        description: 1 if probation chooses the victims, else 0
+    - auto:
+        usage: GAUGE
+        description: 1 if clocksweep_batch.probation is auto, else 0
+    - switches_total:
+        usage: COUNTER
+        description: Changes of in_use
+    - proven_buffers:
+        usage: GAUGE
+        description: Buffers that hold a proven page
+
+clocksweep_batch_probation_reason:
+  master: true
+  query: |
+    SELECT reason_code AS code, 1 AS info FROM clocksweep_batch_probation
+  metrics:
+    - code:
+        usage: LABEL
+        description: The view's reason_code
+    - info:
+        usage: GAUGE
+        description: 1 for the reason why probation is in use, or is not
+
 # The rest need no extension, so they go on when its views cannot be read.
 
 # No series where nobody has asked for our sweep, by preloading the library or
@@ -151,3 +259,28 @@ clocksweep_batch_server_buffers:
     - alloc_total:
         usage: COUNTER
         description: Buffers allocated under either sweep, as in pg_stat_bgwriter
+
+# No series unless the advisor was asked for.
+clocksweep_batch_advisor:
+  master: true
+  query: |
+    SELECT EXISTS (SELECT FROM pg_stat_activity
+                   WHERE backend_type = 'clocksweep_batch advisor')::int AS running
+    FROM pg_settings
+    WHERE name = 'clocksweep_batch.advisor' AND setting = 'on'
+      AND current_setting('shared_preload_libraries') ~ 'clocksweep_batch'
+  metrics:
+    - running:
+        usage: GAUGE
+        description: 1 if the advisor's worker exists, else 0
+
+clocksweep_batch_extension:
+  master: true
+  query: |
+    SELECT (installed_version <> default_version)::int AS update_pending
+    FROM pg_available_extensions
+    WHERE name = 'clocksweep_batch' AND installed_version IS NOT NULL
+  metrics:
+    - update_pending:
+        usage: GAUGE
+        description: 1 if this database has another version of the extension than the files, else 0

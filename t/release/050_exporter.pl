@@ -1,23 +1,17 @@
 # Debian's Prometheus exporter serves our example queries as a pg_monitor role,
-# and the example alerts and the documented graphs are right about what it
+# and the example alerts and the dashboard's graphs are right about what it
 # serves.  060_alert_rules.pl has the alerts' timing.
 use strict;
 use warnings FATAL => 'all';
 
 use Cwd 'abs_path';
-use DocBlocks;
-use HTTP::Tiny;
 use IPC::Run;
 use JSON::PP;
 use KnownLoad;
-use PostgreSQL::Test::Cluster;
+use MonitoringTest;
 use PostgreSQL::Test::Utils;
 use SweepTest;
 use Test::More;
-use Time::HiRes 'usleep';
-
-plan skip_all => 'needs "make test-release" on a system with apt'
-  unless $ENV{EXPORTER};
 
 my $node = start_node('main', conf => "shared_buffers = 30011\nbgwriter_delay = 10ms");
 
@@ -28,35 +22,7 @@ CREATE USER prometheus;
 ALTER USER prometheus SET search_path TO prometheus, pg_catalog;
 CREATE SCHEMA prometheus AUTHORIZATION prometheus;
 SELECT probe_sweep(30000)});
-$node->safe_psql('postgres', doc_code('docs/monitoring.md', 'sql', 'pg_monitor'));
-
-my $port = PostgreSQL::Test::Cluster::get_free_port();
-my $log = "$PostgreSQL::Test::Utils::log_path/exporter.log";
-local $ENV{DATA_SOURCE_NAME} = sprintf
-  'host=%s port=%d dbname=postgres user=prometheus sslmode=disable',
-  $node->host, $node->port;
-my $exporter = IPC::Run::start(
-	[
-		'timeout', '--foreground', 5 * $PostgreSQL::Test::Utils::timeout_default, $ENV{EXPORTER},
-		"--web.listen-address=127.0.0.1:$port",
-		'--extend.query-path=examples/exporter-queries.yaml',
-		'--disable-default-metrics', '--disable-settings-metrics'
-	],
-	'<', \undef, '>&', $log);
-
-END { local $?; $exporter->kill_kill if $exporter }
-
-# Wait until the port is open, and it is our exporter that has opened it.
-my $attempts = 10 * $PostgreSQL::Test::Utils::timeout_default;
-while (1)
-{
-	my ($pid) = (run_command([ 'ss', '-Hltnp', "sport = :$port" ]))[0] =~ /pid=(\d+),/;
-
-	last if $pid && slurp_file("/proc/$pid/status") =~ /^PPid:\s*$exporter->{KIDS}[0]{PID}$/m;
-	die "the exporter did not start; see $log"
-	  unless $attempts-- && $exporter->pumpable;
-	usleep(100_000);
-}
+my $exporter = start_exporter($node);
 
 # A hash of our series, by name and labels.  The first request may be spent on
 # a connection that a restart has broken.
@@ -64,8 +30,7 @@ sub scrape
 {
 	my $page;
 
-	$page = HTTP::Tiny->new(no_proxy => '127.0.0.1')
-	  ->get("http://127.0.0.1:$port/metrics")->{content} for 1, 2;
+	$page = http_get($exporter, 'metrics') for 1, 2;
 	return { $page =~ /^((?:clocksweep_batch|pg_exporter_last_scrape_error).*) (\S+)$/gm };
 }
 
@@ -125,7 +90,7 @@ sub promql_gives
 	  || diag $output;
 }
 
-# Test which alerts fire once a function has run.  Returns the new scrape.
+# Test which alerts are pending or fire once a function has run.  Returns the new scrape.
 sub alerts_after
 {
 	my ($action, $alerts, $name) = @_;
@@ -136,20 +101,21 @@ sub alerts_after
 	my $to = scrape();
 	promql_gives(
 		$from, $to,
-		'count by (alertname) (ALERTS{alertstate="firing"})',
+		'count by (alertname) (ALERTS)',
 		[ map { qq({alertname="Clocksweep$_"}) } @$alerts ],
 		"$name: " . (@$alerts ? "@$alerts" : 'no alert'));
 	return $to;
 }
 
-# Test a documented graph, which is known by a metric that it has.
+# Test the graph of a panel of the dashboard.
 sub graph_between
 {
-	my ($from, $to, $metric, $low, $high, $name) = @_;
+	my ($from, $to, $title, $low, $high) = @_;
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
-	my $graph = doc_code('docs/monitoring.md', 'promql', $metric);
+	my ($graph) = panel_queries($title, '', '5m');
 
-	return promql_gives($from, $to, "count(($graph) >= $low <= $high)", ['{}'], $name);
+	return promql_gives($from, $to, "count(($graph) >= $low <= $high)", ['{}'],
+		"$title: from $low to $high");
 }
 
 # Catalog reads move the hand too, so the counters can only be bracketed.
@@ -180,18 +146,22 @@ for my $enabled ('off', 'on')
 	ten_passes($node);
 	my $to = scrape();
 
-	graph_between($from, $to, 'buffers_alloc', 1.9, 2.1, "$enabled: ticks per allocation");
-	graph_between($from, $to, 'clock_buffers', 5.8, 6.2, "$enabled: seconds per pass");
+	graph_between($from, $to, 'Ticks per allocation', 1.9, 2.1);
+	graph_between($from, $to, 'Time of a pass', 5.8, 6.2);
 	next if $enabled eq 'off';
-	graph_between($from, $to, 'claims', 50, 64, 'ticks per claim');
-	graph_between($from, $to, 'held_buffers', 0, 0.01, 'share of the pool waiting');
+	graph_between($from, $to, 'Ticks per claim', 50, 64);
+	graph_between($from, $to, 'Share of the pool waiting', 0, 0.01);
 }
 
 my $search = 'SELECT probe_set_usage(5), probe_sweep(1)';
 $scrape = alerts_after($search, [], 'a bounded search');
 cmp_ok(values_of($scrape, 'clock_bounded_sweeps_total'), '>', 0, 'which is counted');
-alerts_after("SET clocksweep_batch.max_sweep_ticks = 0; $search",
-	['SearchesStall'], 'an unbounded one');
+my $calm = $scrape;
+$scrape = alerts_after("SET clocksweep_batch.max_sweep_ticks = 0; $search",
+	[ 'SearchesStall', 'Stalls' ], 'an unbounded one');
+graph_between($calm, $scrape, 'Stalls', 0.99, 1.01);
+my $longest = $node->safe_psql('postgres', 'SELECT longest_ms / 1000 FROM clocksweep_batch_stalls');
+graph_between($calm, $scrape, 'Longest search', $longest / 2, $longest * 2);
 $node->safe_psql('postgres', 'SELECT probe_set_usage(0), clocksweep_batch_reset()');
 alerts_after(
 	sub {
@@ -204,10 +174,23 @@ alerts_after(
 	['AllPinned'],
 	'a pool that is all pinned');
 
+# Two switches a minute.  Without the advisor, auto does not use probation.
+for my $case ([ 'off', [] ], [ 'auto', ['ProbationFlaps'] ])
+{
+	my ($setting, $alerts) = @$case;
+
+	$scrape = alerts_after(
+		sub { set_and_reload($node, 'clocksweep_batch.probation', $_) for 'on', $setting },
+		$alerts, "probation switches, and is set to $setting");
+}
+like(join(' ', keys %$scrape), qr/probation_reason_info\{code="no_advisor"/, 'its reason is exported');
+set_and_reload($node, 'clocksweep_batch.probation', 'off');
+
 alerts_after('CREATE SCHEMA other; ALTER EXTENSION clocksweep_batch SET SCHEMA other',
 	['NotKnownActive'], 'the extension in another schema');
 alerts_after('DROP EXTENSION clocksweep_batch', ['NotKnownActive'], 'the extension dropped');
-alerts_after('CREATE EXTENSION clocksweep_batch', [], 'and created again');
+alerts_after("CREATE EXTENSION clocksweep_batch VERSION '1.1'", ['UpdatePending'], 'an old version');
+alerts_after('ALTER EXTENSION clocksweep_batch UPDATE', [], 'and its update');
 alerts_after(sub { $node->stop }, ['NotKnownActive'], 'the server down');
 
 $node->start;
@@ -236,7 +219,7 @@ $node->stop;
 }
 alerts_after('SELECT', ['NotKnownActive'], 'a stock server');
 set_and_reload($node, 'clocksweep_batch.enabled', 'off');
-$scrape = alerts_after($search, [], 'one that only observes a stall');
+$scrape = alerts_after('SELECT', [], 'one that only observes');
 is(values_of($scrape, qw(pg_exporter_last_scrape_error clock_batched clock_server_patched)),
 	'0|0|0', 'no query fails there');
 is( join('|', map { $_ + 0 } split /\|/, values_of($scrape, 'advice_shared_buffers_bytes')),
@@ -244,5 +227,21 @@ is( join('|', map { $_ + 0 } split /\|/, values_of($scrape, 'advice_shared_buffe
 		'postgres',
 		"SELECT string_agg(shared_buffers::text, '|' ORDER BY size_factor) FROM clocksweep_batch_advice"),
 	'the advice has a series for each pool');
+is( values_of($scrape, 'forecast_trusted') . ' ' . grep({ /caveat_info\{code="\w+"/ } keys %$scrape),
+	'0|0|0|0|0|0|0|0 8',
+	'and so has the forecast, with its caveat');
+
+alerts_after(
+	sub {
+		$node->safe_psql('postgres', $search);
+		wait_for($node, 'SELECT stalls > 0 FROM clocksweep_batch_stalls');
+	},
+	['Stalls'],
+	"a stall of the server's own sweep");
+
+alerts_after(sub { restart_with($node, 'max_worker_processes = 0') },
+	['AdvisorDown'], 'an advisor that has no slot');
+alerts_after(sub { set_and_reload($node, 'clocksweep_batch.advisor', 'off') },
+	[], 'and one that is off');
 
 done_testing();

@@ -69,3 +69,56 @@ tests:
         eval_time: 1h
         exp_samples:
           - *again
+
+  - name: stalls under either sweep
+    interval: 1m
+    input_series:
+      - {series: 'clocksweep_batch_stalls_total{instance="once"}', values: 0x9 1x50}
+      - {series: 'clocksweep_batch_stalls_total{instance="again"}', values: 0+1x60}
+      - {series: 'clocksweep_batch_stalls_total{instance="long-ago"}', values: 7x60}
+      - {series: 'clocksweep_batch_stalls_total{instance="reset"}', values: 7x9 0x50}
+      - {series: 'clocksweep_batch_stalls_total{instance="unmeasured"}', values: NaN NaN NaN NaN NaN NaN NaN NaN NaN}
+      - {series: 'clocksweep_batch_stalls_total{instance="newly-measured"}', values: NaN NaN NaN 0x6 1x50}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 12m
+        exp_samples:
+          - &stalls_again {labels: '{alertname="ClocksweepStalls", instance="again"}', value: 1}
+          - {labels: '{alertname="ClocksweepStalls", instance="once"}', value: 1}
+          - {labels: '{alertname="ClocksweepStalls", instance="newly-measured"}', value: 1}
+      - expr: *firing
+        eval_time: 1h
+        exp_samples:
+          - *stalls_again
+
+  - name: the advisor, the extension's version and probation
+    interval: 1m
+    input_series:
+      - {series: 'clocksweep_batch_advisor_running{instance="dead"}', values: 0x120}
+      - {series: 'clocksweep_batch_advisor_running{instance="restarted"}', values: 1x26 0x3 1x90}
+      - {series: 'clocksweep_batch_advisor_running{instance="stuck"}', values: 1x120}
+      - {series: 'clocksweep_batch_forecast_caveat_info{instance="stuck", size_factor="1", code="behind"}', values: 1x120}
+      - {series: 'clocksweep_batch_forecast_caveat_info{instance="stuck", size_factor="2", code="behind"}', values: 1x120}
+      - {series: 'clocksweep_batch_advisor_running{instance="learning"}', values: 1x120}
+      - {series: 'clocksweep_batch_forecast_caveat_info{instance="learning", size_factor="1", code="learning"}', values: 1x120}
+
+      - {series: 'clocksweep_batch_extension_update_pending{instance="forgotten"}', values: 1x120}
+      - {series: 'clocksweep_batch_extension_update_pending{instance="updated"}', values: 1x40 0x80}
+
+      - {series: 'clocksweep_batch_probation_auto{instance="flaps"}', values: 1x120}
+      - {series: 'clocksweep_batch_probation_switches_total{instance="flaps"}', values: 0+1x40 40x80}
+      - {series: 'clocksweep_batch_probation_auto{instance="follows-the-load"}', values: 1x120}
+      - {series: 'clocksweep_batch_probation_switches_total{instance="follows-the-load"}', values: 0+1x4 4x120}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 30m
+        exp_samples:
+          - &dead {labels: '{alertname="ClocksweepAdvisorDown", instance="dead"}', value: 1}
+          - &stuck {labels: '{alertname="ClocksweepAdvisorDown", instance="stuck"}', value: 1}
+          - {labels: '{alertname="ClocksweepProbationFlaps", instance="flaps"}', value: 1}
+      - expr: *firing
+        eval_time: 2h
+        exp_samples:
+          - *dead
+          - *stuck
+          - {labels: '{alertname="ClocksweepUpdatePending", instance="forgotten"}', value: 1}

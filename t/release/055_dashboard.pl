@@ -1,0 +1,117 @@
+# Every query of the example dashboard gets an answer from a real Prometheus
+# that scrapes a real server, and a forecast with a caveat gets none.
+# 050_exporter.pl checks the figures of the panels about the hand.
+use strict;
+use warnings FATAL => 'all';
+
+use AdvisorTest;
+use JSON::PP;
+use MonitoringTest;
+use PostgreSQL::Test::Utils;
+use SweepTest;
+use Test::More;
+use Time::HiRes qw(time usleep);
+
+my $node = start_advised_node('main', conf => "track_io_timing = on\nbgwriter_delay = 10ms");
+my $instance = start_exporter($node);
+my $dir = PostgreSQL::Test::Utils::tempdir;
+
+append_to_file(
+	"$dir/prometheus.yml", qq{
+scrape_configs:
+  - job_name: postgres
+    scrape_interval: 1s
+    static_configs: [{targets: ['$instance']}]
+});
+my $prometheus = serve($ENV{PROMTOOL} =~ s/promtool$/prometheus/r,
+	"--config.file=$dir/prometheus.yml", "--storage.tsdb.path=$dir/data");
+
+# The series that a query gives now, as a hash of values by one of their labels.
+sub ask
+{
+	my ($query, $label) = @_;
+	my $answer = decode_json(http_get($prometheus, 'api/v1/query', query => $query));
+
+	die "$query: $answer->{error}" if $answer->{status} ne 'success';
+	return { map { ($_->{metric}{ $label // '' } // '') => $_->{value}[1] } @{ $answer->{data}{result} } };
+}
+
+# Let the worker catch up, and wait for a scrape that began after that.  Returns
+# the time from which all scrapes show the server as it is now.
+sub scraped
+{
+	$node->safe_psql('postgres', $SETTLE);
+	my $now = time;
+
+	for (1 .. 10 * $PostgreSQL::Test::Utils::timeout_default)
+	{
+		return $now
+		  if http_get($prometheus, '-/ready') =~ /is Ready/
+		  && %{ ask("timestamp(clocksweep_batch_clock_buffers) > $now") };
+		usleep(100_000);
+	}
+	die 'Prometheus does not scrape';
+}
+
+# What each query of a panel gives, with rates taken from some time until now.
+sub panel
+{
+	my ($title, $from, $label) = @_;
+
+	return map { ask($_, $label) } panel_queries($title, $instance, int(1000 * (time - $from)) . 'ms');
+}
+
+# Four pools hold 80% of these pages, and today's holds 20%.
+my $uniform = 'random() * ' . 5 * $POOL;
+
+read_pages($node, 1.5 * $POOL, $uniform);
+my $learning = scraped();
+read_pages($node, $POOL, $uniform);
+scraped();
+
+my ($lines) = panel('Reads with another pool', $learning, 'size_factor');
+cmp_ok(ask('clocksweep_batch_forecast_reads_total', 'size_factor')->{2},
+	'>', 0, 'while the advisor is learning, there is a forecast for a larger pool');
+ok(!exists $lines->{2} && $lines->{1} > 0, "but its line has a gap, which today's has not");
+ok((panel('Caveats', $learning, 'code'))[0]{learning}, 'and the cause is named');
+
+$node->safe_psql('postgres', $PAUSE . unwatched(5 * $POOL, $uniform) . $RESUME);
+scraped();
+my ($observed, @forecasts) = panel('Reads with the patch', $learning);
+is_deeply(\@forecasts, [ {}, {} ], 'after the worker was late, neither policy has a line');
+cmp_ok($observed->{''}, '>', 0, 'but the observed reads have');
+
+read_pages($node, 15 * $POOL, $uniform);
+$node->safe_psql('postgres', "$SETTLE SELECT clocksweep_batch_reset_advice(), look()");
+read_pages($node, 3 * $POOL, $uniform);
+my $steady = scraped();
+read_pages($node, 6 * $POOL, $uniform);
+scraped();
+
+is_deeply([ panel('Reads with another pool', $learning) ], [ {} ], 'a rate that spans a caveat is a gap too');
+is_deeply([ panel('Caveats', $steady) ], [ {} ], 'once it has learnt, there is no caveat');
+
+my ($rates) = panel('Reads with another pool', $steady, 'size_factor');
+is(join(' ', sort keys %$rates), '0.5 0.75 1 1.25 1.5 2 3 4', 'and a line for each pool');
+ok(abs($rates->{3} / $rates->{1} - 0.5) < 0.05, 'of which three times the pool has half the reads');
+
+for my $title (grep { $_ ne 'Caveats' } map { $_->{title} } @{ dashboard()->{panels} })
+{
+	my @answers = panel($title, $steady);
+
+	is(scalar(grep { ($_->{''} // '') =~ /^[\d.e+-]+$/ } @answers),
+		scalar @answers, "\"$title\": each query gives a number");
+}
+
+my ($variable) = grep { $_->{name} eq 'instance' } @{ dashboard()->{templating}{list} };
+my ($metric, $label) = $variable->{query} =~ /^label_values\((\w+), (\w+)\)$/;
+is_deeply([ keys %{ ask($metric, $label) } ], [$instance], 'the menu of servers has ours');
+
+set_and_reload($node, 'clocksweep_batch.probation', 'on');
+read_pages($node, 3 * $POOL, 'random() * ' . 2 * $POOL);
+scraped();
+is_deeply([ panel('Probation', $steady, 'code') ], [ { on => 1 } ], 'probation shows with its reason');
+my ($proven) = panel('Proven pages', $steady);
+ok(0 < $proven->{''} && $proven->{''} <= 1, "and its share of the pool: $proven->{''}");
+
+done_testing();
