@@ -95,20 +95,25 @@ for my $sweep ('batched', 'server')
 
 			sql('SELECT;' x 2000 . qq{
 SELECT probe_read('pages', array_agg($first + g / 50)), pg_stat_force_next_flush()
-FROM generate_series(0, 249999) AS g});
+FROM generate_series(0, 249999) AS g;
+SET clocksweep_batch.max_sweep_ticks = 0;
+SELECT probe_set_usage(5), probe_sweep(1)});
 		});
-	is($row->{sweep}, $sweep, "$sweep: the A/B names the sweep");
+	is( "$row->{sweep}|$row->{probation}|$row->{stalls}",
+		$sweep eq 'batched' ? 'batched|off|1' : 'server|disabled|',
+		"$sweep: the A/B names the sweep, and counts the period's stalls if it can");
 	between($row->{commits_per_second}, 2000 / $row->{in_all} - 1,
 		2500 / $row->{slept} + 1, "$sweep: 2,000 commits over the time that passed");
-	between($row->{hit_percent}, 97.8, 98.2, "$sweep: 5,000 pages read 50 times each");
+	between($row->{reads_per_commit}, 2, 2.6, "$sweep: 5,000 reads for those commits");
 }
 
 is(stall(0)->{verdict}, 'not measured', 'a stall that nothing measures is not called fine');
 
 restart_with($node, 'clocksweep_batch.advisor = on');
-wait_for($node, 'SELECT longest_sweep IS NOT NULL FROM clocksweep_batch_clock');
-sql('SELECT probe_set_usage(0), clocksweep_batch_reset(), probe_sweep(1)');
-is(run_block('runbook', 'verdict')->{verdict},
-	'lower bound', "nor is what the advisor sees of the server's searches");
+wait_for($node, 'SELECT stalls IS NOT NULL FROM clocksweep_batch_stalls');
+is(run_block('runbook', 'verdict')->{verdict}, 'no stall', "the advisor watches the server's own sweep");
+stall(0);
+wait_for($node, 'SELECT stalls > 0 FROM clocksweep_batch_stalls');
+is(run_block('runbook', 'verdict')->{verdict}, 'stalled', 'and sees it stall');
 
 done_testing();
