@@ -49,7 +49,14 @@ for my $case ([ archive => $unpacked ], [ clone => $clone ])
 	shell_ok("$name: builds and installs",
 		$directory, 'make; make install', PG_CONFIG => "$prefix/bin/pg_config");
 	ok(-f "$prefix/lib/clocksweep_batch.so", "$name: the library is there");
-	shell_ok("$name: make demo", $directory, 'make demo');
+
+	my $demo = shell_ok("$name: make demo", $directory, 'make demo');
+	my ($own, $probation) = $demo =~ /^ really read +\| +(\d+) \| +(\d+) /m;
+
+	like($demo, qr/held_buffers \| complete_passes .*\n.*\n(?: *\d+ \|.*\n){4}/, "$name: it shows four backends");
+	like($demo, qr/^ +0 \| +\d{6} \|.*\n +4096 \| +\d{1,4} \|/m, "$name: a stall that the bound ends");
+	cmp_ok($probation, '<', 0.9 * $own, "$name: reads that probation saves");
+	like($demo, qr/^Pool: .*\nPatch: .*\nNext: /m, "$name: and the report");
 }
 
 done_testing();
