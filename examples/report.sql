@@ -342,8 +342,12 @@ steps AS (
 --
 
 -- How long the advisor needs at this rate: to learn, and to count enough reads.
+-- It learns from four pools of distinct pages, so allow for twice as many reads.
 wait AS (
-    SELECT coalesce(ceil(4 * buffers / nullif(rate, 0) / 60) || ' min', 'a while under load') AS to_learn,
+    SELECT CASE WHEN observed >= 8.0 * buffers THEN 'Now'
+                ELSE 'After ' || coalesce(ceil((8.0 * buffers - observed) / nullif(rate, 0) / 60) || ' min',
+                                          'a while under load')
+           END AS learnt,
            coalesce(ceil(greatest(:min_pools, 1) * buffers / nullif(rate, 0) / 60) || ' min',
                     'a while under load') AS to_count,
            format('SELECT %I.clocksweep_batch_reset_advice()', :'schema') AS reset
@@ -447,7 +451,7 @@ answer AS (
             WHEN doubt.code IN ('reset', 'too_few_samples', 'too_few_reads')
                 THEN format('Try again in %s, with a window at least that long.', to_count)
             WHEN doubt.code = 'learning'
-                THEN format('In %s, %s.  Try again %s after that.', to_learn, reset, to_count)
+                THEN format('%s, %s.  Try again %s after that.', learnt, reset, to_count)
             WHEN doubt.code IS NOT NULL
                 THEN format('Once the cause is gone, %s.  Try again %s after that.', reset, to_count)
             WHEN 'untimed' IN (pool, patch)

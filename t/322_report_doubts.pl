@@ -41,13 +41,16 @@ refused(report($node, $_), (split /=/)[0] . ' must be a', "$_ is refused")
   for 'seconds=0', "seconds=1'; --", 'min_percent=', 'cached_ms=-1', 'shrink_hours=1 OR true';
 
 run_load($node, reading(1.5 * $POOL, $uniform));
-undecided(report($node, @DEAR), qr/learn/, qr/^In \d+ min, SELECT "Odd 'Name"\.clocksweep_batch_reset_advice\(\)/,
+undecided(report($node, @DEAR), qr/learn/, qr/^After \d+ min, SELECT "Odd 'Name"\.clocksweep_batch_reset_advice\(\)/,
 	'while the advisor is learning');
 
-learn($node, $uniform, 15 * $POOL, 5 * $POOL);
+run_load($node, reading(15 * $POOL, $uniform));
+undecided(report($node, @DEAR), qr/learn/, qr/^Now, SELECT/, 'when it has learnt, but the count includes that time');
+
+learn($node, $uniform, 1, 5 * $POOL);
 my $since = 'SELECT min(since) FROM clocksweep_batch_forecast';
 my $before = $node->safe_psql('postgres', $since);
-like(report($node, @DEAR)->{Pool}, qr/^Grow/, 'once it has learnt, there is a verdict');
+like(report($node, @DEAR)->{Pool}, qr/^Grow/, 'after a reset, there is a verdict');
 is($node->safe_psql('postgres', $since), $before, 'the report resets nothing');
 undecided(report($node, @DEAR, 'min_pools=5'), qr/too few reads: \d+, where 10000/, qr/^Try again in \d+ min/,
 	'with too few reads');
