@@ -447,7 +447,7 @@ answer AS (
             WHEN doubt.code IN ('not_running', 'behind')
                 THEN 'Look for the advisor in the server''s log, and try again once it keeps up.'
             WHEN doubt.code = 'statistics_late'
-                THEN 'Try again when the long statements have ended.'
+                THEN 'Try again in 1 min, or when any long statements have ended.'
             WHEN doubt.code IN ('reset', 'too_few_samples', 'too_few_reads')
                 THEN format('Try again in %s, with a window at least that long.', to_count)
             WHEN doubt.code = 'learning'
