@@ -90,7 +90,7 @@ sub surveys
 # With 2% cold, 0.6% of the surveys fail.  That is 6 of 1,000, and more than 24
 # once in 10^8 runs.
 my %layouts = (
-	'in one run' => "rpad(repeat('5', 9000) || repeat('1', 401), 20011, '5')",
+	'in one run' => "rpad(repeat('5', 15000) || repeat('1', 401), 20011, '5')",
 	'at every 50th buffer' => "rpad('', 20011, rpad('1', 50, '5'))",
 	'in short runs' => "rpad('', 20011, rpad('111', 150, '5'))");
 cmp_ok(surveys("1000, $layouts{$_}, '1'"), '>=', 976, "a survey finds 2% of cold buffers $_")

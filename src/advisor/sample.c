@@ -10,8 +10,7 @@
  * A count of 5 cannot rise, so in a pool that holds everything we would soon see
  * nothing, and conclude that a smaller pool would do as well.  We therefore lower
  * a 5 to 4, as a tick would.  The next hit restores it.  If the hand comes first,
- * the page would be evicted a pass early, so then we give the count back.  These
- * are the advisor's only writes to the pool.
+ * the page would be evicted a pass early, so then we give the count back.
  *
  * We read descriptors without their locks, and so can be misled about one page for
  * one look.  A write is a compare-and-swap of the state that we read before the

@@ -309,6 +309,7 @@ applies(Caveat caveat, const AdvisorReport *report, int factor)
 	double		fewest = Max(FEWEST_READS,
 							 FEWEST_PER_HIT * PAGES_PER_SAMPLE * tally->models.real_hits);
 	double		material = MATERIAL * Max(reads, fewest);
+	double		late = tally->late_misses;
 
 	/* Misses that the server's statistics do not account for */
 	double		unreported = (double) tally->misses - (io->reads + io->extends - io->ring_reuses);
@@ -320,8 +321,11 @@ applies(Caveat caveat, const AdvisorReport *report, int factor)
 		case CAVEAT_BEHIND:
 			return report->state == ADVISOR_STUCK || report->state == ADVISOR_BEHIND;
 		case CAVEAT_LATE:
-			return tally->late_misses + (smaller ? tally->late_hits : 0) >
-				Max(material, MATERIAL * tally->misses);
+
+			/* One scan of a resident table looks like many hits at once, too. */
+			if (smaller && !applies(CAVEAT_RING_HITS, report, factor))
+				late += tally->late_hits;
+			return late > Max(material, MATERIAL * tally->misses);
 		case CAVEAT_REPLAY:
 			return tally->in_recovery &&
 				Max(unreported, smaller ? restorable_reads(tally, factor) : 0) > material;

@@ -35,10 +35,10 @@
 /*
  * A load can turn so much against probation that we should not wait for the
  * lead to run out.  It loses all of it at once when its misses, beyond a quarter
- * more than the server's, add up to this share of the pool.
+ * more than the server's, add up to this many pages.  Even in a small pool that must be more than a new session reads from the catalogs.
  */
 #define SLUMP_FACTOR	1.25
-#define SLUMP_LIMIT		(1.0 / 32)
+#define SLUMP_LIMIT		Max(NBuffers / 32, 256)
 
 /* Each further false start makes the wait four times as long, up to a point. */
 #define MOST_FALSE_STARTS 3
@@ -103,7 +103,7 @@ csb_judge(Judge *judge, const Look *look, const ModelCounts *counts, bool decide
 		judge->saved += gain;
 
 	judge->slump = look->probation ? Max(judge->slump + probation - SLUMP_FACTOR * server, 0) : 0;
-	if (judge->slump > SLUMP_LIMIT * SAMPLE_SIZE)
+	if (judge->slump * PAGES_PER_SAMPLE > SLUMP_LIMIT)
 		judge->lead = -cap;
 
 	if (judge->lead < 0 || judge->wait > 0)

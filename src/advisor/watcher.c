@@ -102,16 +102,24 @@ csb_create_watcher(int sample_size)
 }
 
 /*
+ * Return how many ticks of a hand we have to follow before its next for a buffer.
+ */
+static uint64
+ticks_until(const Follower *follower, int buf_id)
+{
+	return ((uint64) buf_id + NBuffers - follower->travel.to % NBuffers) % NBuffers;
+}
+
+/*
  * Has a hand given out a tick for this buffer that we have yet to follow?
  * Allow for it to have moved on a little since we read it.
  */
 static bool
 tick_to_come(const Follower *follower, int buf_id)
 {
-	uint64		next = follower->travel.to;
-	uint64		ahead = (buf_id + NBuffers - next % NBuffers) % NBuffers;
+	uint64		unfollowed = follower->hand - follower->travel.to;
 
-	return next != follower->hand && ahead < follower->hand - next + LAG;
+	return unfollowed > 0 && ticks_until(follower, buf_id) < unfollowed + LAG;
 }
 
 /*
@@ -205,7 +213,14 @@ read_buffer(Watcher *watcher, int buf_id, bool at_servers_tick)
 static inline void
 read_buffer_early(Watcher *watcher, int buf_id)
 {
-	if (read_buffer(watcher, buf_id, false))
+	const Follower *server = &watcher->server;
+
+	/*
+	 * Leave word for follow_server() only if the hand really is past the
+	 * buffer.  Otherwise it would cut a search short there a pass later.
+	 */
+	if (read_buffer(watcher, buf_id, false) &&
+		server->travel.to + ticks_until(server, buf_id) < csb_servers_hand())
 		watcher->seen[buf_id].found_early = true;
 }
 

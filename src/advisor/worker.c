@@ -183,7 +183,12 @@ look_at_pool(bool first)
 
 	/* If we cannot tell, the last verdict stands until it expires. */
 	if (verdict != VERDICT_CANNOT_TELL)
-		csb_give_verdict(verdict == VERDICT_PAYS);
+	{
+		bool		in_use = csb_give_verdict(verdict == VERDICT_PAYS);
+
+		if (look->probation && !in_use && verdict != VERDICT_PAYS)
+			csb_forget_proofs();
+	}
 
 	/* A reset often comes just before a load, so be ready for one. */
 	advisor->nap_ms = counted ? next_nap(advisor->nap_ms, look, &counts) : SHORTEST_NAP_MS;

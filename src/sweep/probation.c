@@ -154,20 +154,41 @@ csb_set_probation_mode(int mode)
 }
 
 /*
- * Take the advisor's word on whether probation pays.  It has to repeat a "yes"
- * again and again, or that expires.
+ * Lower the count of every proven page to 1.  A count that it earned long ago
+ * would otherwise keep it for five more passes of the server's policy, just
+ * when the load has shown that it needs the room.  A page that is still hot
+ * raises its count again at once.
  */
 void
+csb_forget_proofs(void)
+{
+	for (int i = 0; i < NBuffers; i++)
+	{
+		BufferDesc *buf = GetBufferDescriptor(i);
+		BufferState state = buffer_state(buf);
+
+		/* If we lose a race, the page is in use, and may keep its count. */
+		if (passes_to_rest(csb_standings[i]) > 0 && state_usage(state) > 1 &&
+			!state_is_locked(state))
+			buffer_try_set_usage(buf, state, 1);
+	}
+}
+
+/*
+ * Take the advisor's word on whether probation pays.  It has to repeat a "yes"
+ * again and again, or that expires.  Returns whether probation is in use.
+ */
+bool
 csb_give_verdict(bool pays)
 {
 	if (control == NULL)
-		return;
+		return false;
 
 	pg_atomic_write_u64(&control->pays_until_tick,
 						pays ? csb_our_hand() + (uint64) VERDICT_PASSES * NBuffers : 0);
 	pg_atomic_write_u64(&control->pays_until_time,
 						TimestampTzPlusMilliseconds(GetCurrentTimestamp(), VERDICT_MS));
-	update_switch(true);
+	return update_switch(true);
 }
 
 /*

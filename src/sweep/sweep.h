@@ -97,7 +97,8 @@ extern void csb_request_probation(void);
 extern void csb_create_probation(bool watched);
 extern void csb_set_probation_mode(int mode);
 extern int	csb_probation_mode(void);
-extern void csb_give_verdict(bool pays);
+extern bool csb_give_verdict(bool pays);
+extern void csb_forget_proofs(void);
 extern uint32 csb_probation_switches(void);
 extern int	csb_count_proven(void);
 
