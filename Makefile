@@ -46,7 +46,7 @@ PGFILEDESC = "clocksweep_batch - watch the clock sweep, and batch its ticks"
 EXTENSION = clocksweep_batch
 DATA = $(notdir $(wildcard $(srcdir)/clocksweep_batch--*.sql))
 
-REGRESS = interface messages preloaded batched
+REGRESS = interface messages preloaded batched forecast
 PGTAP_REGRESS = pgtap_schema pgtap_privileges pgtap_settings pgtap_sizing
 EXTRA_CLEAN = .build-config
 

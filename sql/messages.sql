@@ -6,6 +6,8 @@ SET clocksweep_batch.batch_size = 'auto';
 SET clocksweep_batch.max_sweep_ticks = -1;
 SET clocksweep_batch.adaptive = 'sometimes';
 SET clocksweep_batch.enabled = off;
+SET clocksweep_batch.probation = on;
+ALTER SYSTEM SET clocksweep_batch.probation = 'sometimes';
 
 SELECT clocksweep_batch_size_for(0, 1, 1, 1);
 SELECT clocksweep_batch_size_for(1, 0, 1, 1);
@@ -17,6 +19,8 @@ SET ROLE regress_clocksweep_user;
 SET clocksweep_batch.batch_size = 64;
 SELECT * FROM clocksweep_batch_status;
 SELECT clocksweep_batch_reset();
+SELECT clocksweep_batch_reset_advice();
+SELECT clocksweep_batch_reset_counters();
 RESET ROLE;
 DROP ROLE regress_clocksweep_user;
 

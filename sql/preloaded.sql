@@ -5,7 +5,8 @@ SELECT current_setting('shared_preload_libraries') !~ '\mclocksweep_batch\M' AS 
 \quit
 \endif
 
-SELECT name, boot_val FROM pg_settings
-WHERE name LIKE 'clocksweep\_batch.%' AND context = 'postmaster' ORDER BY name;
+SELECT name, boot_val, context FROM pg_settings
+WHERE name LIKE 'clocksweep\_batch.%' AND context = 'postmaster' OR name = 'clocksweep_batch.advisor'
+ORDER BY name;
 
 SET clocksweep_batch.batchsize = 64;

@@ -19,7 +19,8 @@ unlike(slurp_file("expected/$_.out"), qr/^(?:not ok|#|.*ERROR)/m, "$_ expects su
 sub installcheck
 {
 	my ($name, $skipped, @options) = @_;
-	my $node = new_node($name, @options);
+	my $node = new_node($name, @options,
+		conf => "shared_buffers = 8MB\nclocksweep_batch.advisor = on");
 
 	# Out of tree, by way of a link, since VPATH cannot hold spaces.
 	my $dir = abs_path(PostgreSQL::Test::Utils::tempdir);
@@ -47,7 +48,7 @@ sub installcheck
 	return;
 }
 
-installcheck('not_preloading', 'preloaded batched', either => 1, preload => '');
+installcheck('not_preloading', 'preloaded batched forecast', either => 1, preload => '');
 installcheck('patched', '') if server_is_patched();
 installcheck('stock', 'batched', stock => 1);
 

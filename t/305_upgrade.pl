@@ -1,4 +1,4 @@
-# What users built on version 1.0 works on this library, before and after
+# What users built on a released version works on this library, before and after
 # ALTER EXTENSION ... UPDATE.
 use strict;
 use warnings FATAL => 'all';
@@ -8,26 +8,26 @@ use PostgreSQL::Test::Utils;
 use SweepTest;
 use Test::More;
 
-is( sha256_hex(slurp_file('clocksweep_batch--1.0.sql')),
-	'eda0884717679eff22cda4f6df508921615d943097916bea8bd4d7d38a5f0be6',
-	'the released script is unchanged');
+my %released = (
+	'1.0' => 'eda0884717679eff22cda4f6df508921615d943097916bea8bd4d7d38a5f0be6',
+	'1.0--1.1' => 'b3d2568c8a4507dc14f811065563d2a9b631589f05d7d39c328773ac9803696c');
 
-my $node = start_node('main');
+is(sha256_hex(slurp_file("clocksweep_batch--$_.sql")), $released{$_}, "the script $_ is as released")
+  for sort keys %released;
+
+my $node = start_node('main', conf => "clocksweep_batch.advisor = on\nclient_min_messages = warning");
 $node->safe_psql(
 	'postgres', q{
-DROP EXTENSION clocksweep_batch;
 CREATE SCHEMA "Odd Name";
-CREATE EXTENSION clocksweep_batch VERSION '1.0' SCHEMA "Odd Name";
 ALTER DATABASE postgres SET search_path = public, "Odd Name";
-SET search_path = public, "Odd Name";
 CREATE ROLE watcher;
-GRANT USAGE ON SCHEMA "Odd Name" TO PUBLIC;
-CREATE VIEW my_status AS SELECT * FROM clocksweep_batch_status;
-CREATE VIEW my_backends AS SELECT *, clocksweep_batch_size() FROM clocksweep_batch_backends();
-GRANT SELECT ON my_status, my_backends, clocksweep_batch_backends TO watcher;
+GRANT USAGE ON SCHEMA "Odd Name" TO PUBLIC});
+wait_for($node, 'SELECT count(*) = 5 FROM clocksweep_batch_advice');
+
+# A name without parentheses would be ambiguous if a function were overloaded.
+my $grant = q{
 GRANT EXECUTE ON FUNCTION clocksweep_batch_status, clocksweep_batch_backends,
-	clocksweep_batch_reset TO watcher;
-REVOKE SELECT ON clocksweep_batch_status FROM pg_monitor});
+	clocksweep_batch_reset TO watcher;};
 
 sub works
 {
@@ -47,15 +47,39 @@ SELECT has_table_privilege('pg_monitor', 'clocksweep_batch_status', 'SELECT')}),
 		"a user's views and grants work with version $version");
 }
 
-works('1.0');
-$node->safe_psql('postgres', 'ALTER EXTENSION clocksweep_batch UPDATE');
-works('1.1');
-is( $node->safe_psql(
-		'postgres', q{
+for my $old ('1.0', '1.1')
+{
+	$node->safe_psql(
+		'postgres', qq{
+DROP EXTENSION clocksweep_batch CASCADE;
+CREATE EXTENSION clocksweep_batch VERSION '$old' SCHEMA "Odd Name";
+CREATE VIEW my_status AS SELECT * FROM clocksweep_batch_status;
+CREATE VIEW my_backends AS SELECT *, clocksweep_batch_size() FROM clocksweep_batch_backends();
+GRANT SELECT ON my_status, my_backends, clocksweep_batch_backends TO watcher;
+$grant
+REVOKE SELECT ON clocksweep_batch_status FROM pg_monitor});
+	works($old);
+
+	my $advice = 'SELECT sweep, count(*) FROM clocksweep_batch_clock, clocksweep_batch_advice GROUP BY 1';
+	if ($old eq '1.1')
+	{
+		$node->safe_psql('postgres', "CREATE VIEW my_advice AS $advice");
+		$advice = 'TABLE my_advice';
+		is($node->safe_psql('postgres', $advice), 'batched|5', 'so does one on the advice');
+	}
+
+	$node->safe_psql('postgres', 'ALTER EXTENSION clocksweep_batch UPDATE');
+	works('1.2');
+	is($node->psql('postgres', $grant), 0, 'the same GRANT can be run again');
+	is($node->safe_psql('postgres', $advice), 'batched|5', 'the advice has its five rows');
+	is( $node->safe_psql(
+			'postgres', q{
 SET ROLE pg_monitor;
-SELECT sweep, (SELECT count(*) FROM "Odd Name".clocksweep_batch_advice)
-FROM "Odd Name".clocksweep_batch_clock}),
-	'batched|0',
-	'and the new views are beside the old');
+SELECT (SELECT count(*) FROM "Odd Name".clocksweep_batch_forecast),
+       (SELECT count(*) FROM "Odd Name".clocksweep_batch_stalls),
+       (SELECT reason_code FROM "Odd Name".clocksweep_batch_probation)}),
+		'8|1|off',
+		"and the new views are beside those of $old");
+}
 
 done_testing();
