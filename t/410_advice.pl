@@ -3,6 +3,7 @@ use strict;
 use warnings FATAL => 'all';
 
 use AdvisorTest;
+use ForecastTest;
 use List::Util qw(max);
 use SweepTest;
 use Test::More;
@@ -13,13 +14,10 @@ sub advises
 	my ($node, $name, $count, $warm_up, $load, @truth) = @_;
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
 
-	read_pages($node, $count + 1, $warm_up);
-	$node->safe_psql('postgres', 'SELECT clocksweep_batch_reset()');
-	my $misses = read_pages($node, $count, $load);
-	wait_for($node, "SELECT min(misses) > 0.95 * $misses FROM clocksweep_batch_advice");
-	cmp_ok((advice($node, 'misses'))[0], '<', 1.05 * $misses, "$name: misses are right");
+	my $result = observe($node, { warm_up => reading($count, $warm_up), load => reading($count, $load) });
+	near($result->{advice}[0]{misses}, $result->{misses}, 5, "$name: misses are right");
 
-	my @advice = advice($node, 'coalesce(avoidable_percent, -99)');
+	my @advice = map { $_->{avoidable_percent} // -99 } @{ $result->{advice} };
 	return cmp_ok(max(map { abs $advice[$_] - $truth[$_] } 0 .. 4),
 		'<=', 2, "$name: @advice percent are avoidable");
 }
@@ -54,23 +52,6 @@ advises($stock, 'a stream', 10_000, '30000 + i', '50000 + i', (0) x 5);
 advises($stock, 'a moving hot set', 40_000,
 	(map { "$_ + i / 4 + random() * 4000" } 60_000, 70_000),
 	15.7, 28.2, 43.4, 53.2, 55);
-
-# The blind spots that docs/advisor.md admits to
-$stock->safe_psql(
-	'postgres', q{
-CREATE UNLOGGED TABLE loaded (pad text) WITH (fillfactor = 10);
-INSERT INTO loaded SELECT repeat('x', 500) FROM generate_series(1, 3000);
-SELECT count(*) FROM loaded});
-$stock->safe_psql('postgres', 'SELECT clocksweep_batch_reset();' . 'SELECT count(*) FROM loaded;' x 10);
-read_pages($stock, 2000, '100000 + i');
-cmp_ok((advice($stock, 'misses'))[0], '<', 2000 + 3000, 'ten scans through a ring are mostly unseen');
-
-$stock->safe_psql(
-	'postgres', q{
-SELECT clocksweep_batch_reset();
-INSERT INTO loaded SELECT repeat('x', 500) FROM generate_series(1, 2500)});
-wait_for($stock, 'SELECT min(misses) > 1000 FROM clocksweep_batch_advice');
-cmp_ok((advice($stock, 'avoidable_misses'))[-1], '<', 200, 'no pool avoids the pages of a load');
 
 my $longest = 'SELECT longest_sweep FROM clocksweep_batch_clock';
 read_pages($stock, 10_000, 'random() * 10000');

@@ -4,6 +4,7 @@ use strict;
 use warnings FATAL => 'all';
 
 use AdvisorTest;
+use File::Copy 'copy';
 use PostgreSQL::Test::Utils;
 use SweepTest;
 use Test::More;
@@ -35,6 +36,10 @@ sub ask
 	return "@answer";
 }
 
+is( $node->safe_psql('postgres', "$PAUSE SELECT wait_event FROM pg_stat_activity WHERE pid = worker(); $RESUME"),
+	server_major() >= 17 ? 'ClocksweepBatchAdvisor' : 'Extension',
+	'its wait event has a name where the server allows one');
+
 counts_misses($node, 'at first');
 read_pages($node, 5000, 'random() * 3000');
 my @before = map { split /\|/ } advice($node, $counts);
@@ -57,10 +62,7 @@ counts_misses($node, 'after a reset');
 is(ask(), '5|5 ', 'which restores its advice');
 
 # DROP DATABASE waits for every process, and puts buffers on the freelist.
-$node->safe_psql('postgres', 'CREATE DATABASE doomed');
-$node->safe_psql('doomed',
-	"CREATE TABLE t (pad text) WITH (fillfactor = 10);
-	 INSERT INTO t SELECT repeat('x', 500) FROM generate_series(1, 3000)");
+fill_database($node, 'doomed');
 $node->safe_psql('postgres', 'DROP DATABASE doomed; SELECT clocksweep_batch_reset()');
 read_pages($node, 1000, '100001 + i');
 ok( $node->poll_query_until(
@@ -105,7 +107,23 @@ $node->safe_psql('postgres',
 wait_for($node, 'SELECT min(misses) > 0 FROM clocksweep_batch_advice');
 is(worker_pid($node), $pid, 'it runs on the smallest pool');
 
-restart_with($node, "shared_buffers = 2000\nmax_worker_processes = 0");
+# The extension's functions would load the installed library beside this copy.
+my $copy = PostgreSQL::Test::Utils::tempdir_short . '/clocksweep_batch.so';
+copy(pg_config('--pkglibdir') . '/clocksweep_batch.so', $copy) or die "could not copy the library: $!";
+my $offset = -s $node->logfile;
+restart_with($node, "shared_buffers = 2000\nshared_preload_libraries = '$copy'");
+worker_pid($node);
+read_pages($node, 3000, 'i');
+unlike(slurp_file($node->logfile, $offset), qr/ERROR|FATAL/, 'and from a library outside $libdir');
+
+for my $hook ('request', 'startup')
+{
+	restart_with($node, "shared_preload_libraries = 'clocksweep_batch,test_sweep'\ntest_sweep.cut_hook = $hook");
+	like(ask(), qr/^0\|0 (?!.*max_worker_processes).*NOTICE: .*another library/si,
+		"if a library cuts the $hook hook, the view blames that");
+}
+
+restart_with($node, "shared_preload_libraries = 'clocksweep_batch'\nmax_worker_processes = 0");
 like(ask(), qr/^0\|0 .*NOTICE: .* has not started\nHINT: .*max_worker_processes/,
 	'with no free slot the server starts, and the view says why it is empty');
 

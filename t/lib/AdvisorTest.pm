@@ -9,8 +9,8 @@ use PostgreSQL::Test::Cluster;
 use SweepTest;
 
 our @EXPORT = qw(
-  start_advised_node start_standby worker_pid advice read_pages
-  reading unwatched $POOL $PAUSE $RESUME $SETTLE $IN_STEP
+  start_advised_node start_standby fill_database worker_pid advice read_pages
+  reading unwatched $POOL $PAUSE $RESUME $SETTLE
 );
 
 our $POOL = 2000;
@@ -21,15 +21,15 @@ our $PAUSE = "SELECT pause_worker(worker()) \\gset\n";
 our $RESUME = "SELECT resume_worker(worker()), look() \\gset\n";
 
 # Have the worker see all that the session has done.  It reads the server's
-# statistics at its first look in every 250 ms.
+# statistics at its first look in every 40 ms.
 our $SETTLE = q{
 SELECT pg_stat_force_next_flush() \gset
-SELECT pg_sleep(0.26 * count(worker())), look() \gset
+SELECT pg_sleep(0.045 * count(worker())), look() \gset
 };
 
 # The functions that loads use.  With probation the hand passes about 20 times
 # for a pool of misses, and the worker needs a look in each pass.
-our $IN_STEP = q{
+my $IN_STEP = q{
 CREATE FUNCTION worker() RETURNS int LANGUAGE sql
 RETURN (SELECT pid FROM pg_stat_activity WHERE backend_type = 'clocksweep_batch advisor');
 
@@ -38,7 +38,7 @@ CREATE FUNCTION look() RETURNS void LANGUAGE sql RETURN let_worker_look(worker()
 CREATE FUNCTION step() RETURNS int LANGUAGE sql
 RETURN 1 + pg_size_bytes(current_setting('shared_buffers')) / 8192 / 40;
 
-CREATE FUNCTION read_pages(pages int[], relation regclass = 'pages', OUT misses int)
+CREATE FUNCTION read_pages(pages int[], relation text = 'pages', OUT misses int)
 LANGUAGE plpgsql AS $$
 DECLARE
 	worker int := worker();
@@ -46,7 +46,7 @@ DECLARE
 BEGIN
 	misses := cardinality(pages);
 	FOR i IN 1 .. cardinality(pages) BY step LOOP
-		misses := misses - probe_read(relation, pages[i:i + step - 1]);
+		misses := misses - probe_read(relation::regclass, pages[i:i + step - 1]);
 		PERFORM let_worker_look(worker);
 	END LOOP;
 END $$;
@@ -120,6 +120,19 @@ sub start_standby
 	$standby->start;
 	worker_pid($standby);
 	return $standby;
+}
+
+# Create a database, and fill the pool with pages that it has read.
+sub fill_database
+{
+	my ($node, $name) = @_;
+
+	$node->safe_psql('postgres', "CREATE DATABASE $name");
+	$node->safe_psql($name,
+		"CREATE EXTENSION test_sweep; $IN_STEP SELECT add_pages('log', 2 * $POOL);"
+		  . reading(2 * $POOL, 'i', 'log')
+		  . $SETTLE);
+	return;
 }
 
 # Wait until a worker runs, other than one that is given, and return it.

@@ -18,7 +18,7 @@
 #include "storage/latch.h"
 #include "storage/proc.h"
 #include "storage/procarray.h"
-#include "storage/shmem.h"
+#include "test_sweep.h"
 #include "utils/wait_event.h"
 
 #define WAIT_CLASS_MASK 0xFF000000
@@ -124,12 +124,8 @@ scribble(PG_FUNCTION_ARGS)
 {
 	int64		size = PG_GETARG_INT64(0);
 	int			value = PG_GETARG_INT32(1);
-	bool		found;
-	uint8	   *memory = ShmemInitStruct("clocksweep_batch probation memory", size, &found);
+	uint8	   *memory = find_struct("clocksweep_batch probation memory", size);
 	pg_prng_state prng;
-
-	if (!found)
-		elog(ERROR, "probation has no memory");
 
 	pg_prng_seed(&prng, value);
 	for (int64 i = 0; i < size; i++)

@@ -1,0 +1,72 @@
+# The worker lowers usage counts of 5, so that it can see further hits.  That
+# costs the pool no hits, and a reload stops it.
+use strict;
+use warnings FATAL => 'all';
+
+use AdvisorTest;
+use ForecastTest;
+use SweepTest;
+use Test::More;
+
+need_module('pg_buffercache');
+my $node = start_advised_node('stock', stock => 1);
+$node->safe_psql('postgres', 'CREATE EXTENSION pg_buffercache');
+
+# Use 500 pages six times, and return the counts that the worker leaves them.
+sub usage_counts
+{
+	return $node->safe_psql(
+		'postgres', unwatched(3000, 'i / 6') . qq{$SETTLE
+SELECT usagecount, count(*) FROM pg_buffercache
+WHERE relfilenode = pg_relation_filenode('pages') AND relblocknumber < 500 GROUP BY 1});
+}
+
+# The rows of both views, and the NOTICEs
+sub ask
+{
+	my (undef, @answer) = $node->psql(
+		'postgres', q{
+SET client_min_messages = notice;
+SELECT (SELECT count(*) FROM clocksweep_batch_forecast), (SELECT count(*) FROM clocksweep_batch_advice)});
+
+	return "@answer";
+}
+
+is(usage_counts(), '4|500', 'the worker lowers a count of 5 by one, and only once');
+read_pages($node, 3000, '1000 + i');
+
+set_and_reload($node, 'clocksweep_batch.advisor', 'off');
+$node->safe_psql('postgres', 'SELECT look()');
+is(usage_counts(), '5|500', 'but not once a reload has turned it off');
+like(ask(), qr/^0\|0 (?:.*NOTICE: .* the advisor is off){2}/s, 'the views are empty then, and say why');
+
+read_pages($node, 3000, '5000 + i');
+$node->safe_psql('postgres', $SETTLE);
+set_and_reload($node, 'clocksweep_batch.advisor', 'on');
+is(usage_counts(), '4|500', 'another reload turns it on again');
+like(ask(), qr/^8\|5 /, 'with its views');
+cmp_ok((forecast($node, 'observed_reads'))[0], '<', 1500, 'which count from then');
+
+$node->safe_psql('postgres', 'ALTER SYSTEM SET clocksweep_batch.advisor = off');
+$node->restart;
+$node->safe_psql('postgres', 'ALTER SYSTEM RESET clocksweep_batch.advisor; SELECT pg_reload_conf()');
+wait_for($node, 'SHOW clocksweep_batch.advisor', 'on');
+like(ask(), qr/^0\|0 .*NOTICE: .*restart/si, 'if it was off at start-up, it takes a restart');
+
+# In these loads pages reach a count of 5, and some then rest until it is spent.
+my $requests = 150_000;
+my %loads = (
+	Zipf => '8000 ^ random()',
+	'a moving hot set' => 'i / 40 + random() * 2000',
+	'bursts' => 'abs(hashint4(i / 6)) % 3000');
+
+for my $name (sort keys %loads)
+{
+	my ($without, $with) =
+	  map { measure($node, steady($loads{$name}, 20_000, $requests), advisor => $_)->{misses} } qw(off on);
+
+	cmp_ok(100 * ($with - $without) / $requests,
+		'<=', 0.05, "$name: $with misses with the worker, and $without without");
+}
+
+done_testing();
