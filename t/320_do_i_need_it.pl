@@ -19,6 +19,7 @@ $node->safe_psql(
 CREATE EXTENSION test_sweep;
 CREATE TABLE t (id int PRIMARY KEY, pad text) WITH (fillfactor = 10);
 INSERT INTO t SELECT g, repeat('x', 900) FROM generate_series(1, 3000) g;
+VACUUM FREEZE t;
 CREATE ROLE guest LOGIN;
 ALTER ROLE guest SET default_transaction_read_only = on;
 });

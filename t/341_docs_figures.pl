@@ -112,8 +112,7 @@ is(stall(0)->{verdict}, 'not measured', 'a stall that nothing measures is not ca
 restart_with($node, 'clocksweep_batch.advisor = on');
 wait_for($node, 'SELECT stalls IS NOT NULL FROM clocksweep_batch_stalls');
 is(run_block('runbook', 'verdict')->{verdict}, 'no stall', "the advisor watches the server's own sweep");
-stall(0);
-wait_for($node, 'SELECT stalls > 0 FROM clocksweep_batch_stalls');
+watched_stall($node);
 is(run_block('runbook', 'verdict')->{verdict}, 'stalled', 'and sees it stall');
 
 done_testing();

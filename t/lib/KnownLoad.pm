@@ -8,7 +8,7 @@ use warnings FATAL => 'all';
 use Exporter 'import';
 use SweepTest;
 
-our @EXPORT = qw(publish_allocations ten_passes);
+our @EXPORT = qw(publish_allocations ten_passes watched_stall);
 
 # Wait until pg_stat_bgwriter has all allocations so far.  That takes two of the
 # background writer's rounds, as the first may have begun before the last one.
@@ -36,6 +36,21 @@ sub ten_passes
 SET clocksweep_batch.max_sweep_ticks = 0;
 SELECT probe_set_usage(1), probe_sweep(buffers) FROM clocksweep_batch_clock, generate_series(1, 5)});
 	publish_allocations($node);
+	return;
+}
+
+# Stall the server's own sweep once, and have the advisor see it.  It would take
+# pages that are new to it for evictions, so it first catches up with the pool,
+# as it does after a reset.
+sub watched_stall
+{
+	my ($node) = @_;
+
+	$node->safe_psql(
+		'postgres', q{
+SELECT clocksweep_batch_reset_advice(), let_worker_look(pid), let_worker_look(pid),
+       probe_set_usage(5), probe_sweep(1), let_worker_look(pid)
+FROM pg_stat_activity WHERE backend_type = 'clocksweep_batch advisor'});
 	return;
 }
 

@@ -217,6 +217,7 @@ $node->stop;
 		"shared_preload_libraries = 'clocksweep_batch'\nclocksweep_batch.advisor = on");
 	$node->start;
 }
+wait_for($node, 'SELECT count(*) > 0 FROM clocksweep_batch_forecast');
 alerts_after('SELECT', ['NotKnownActive'], 'a stock server');
 set_and_reload($node, 'clocksweep_batch.enabled', 'off');
 $scrape = alerts_after('SELECT', [], 'one that only observes');
@@ -231,13 +232,7 @@ is( values_of($scrape, 'forecast_trusted') . ' ' . grep({ /caveat_info\{code="\w
 	'0|0|0|0|0|0|0|0 8',
 	'and so has the forecast, with its caveat');
 
-alerts_after(
-	sub {
-		$node->safe_psql('postgres', $search);
-		wait_for($node, 'SELECT stalls > 0 FROM clocksweep_batch_stalls');
-	},
-	['Stalls'],
-	"a stall of the server's own sweep");
+alerts_after(sub { watched_stall($node) }, ['Stalls'], "a stall of the server's own sweep");
 
 alerts_after(sub { restart_with($node, 'max_worker_processes = 0') },
 	['AdvisorDown'], 'an advisor that has no slot');
