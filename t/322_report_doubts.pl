@@ -4,6 +4,7 @@ use strict;
 use warnings FATAL => 'all';
 
 use AdvisorTest;
+use KnownLoad;
 use ReportTest;
 use SweepTest;
 use Test::More;
@@ -110,7 +111,8 @@ restart_with($node, "shared_preload_libraries = 'clocksweep_batch'\nshared_buffe
 $node->safe_psql('postgres', 'ALTER SYSTEM RESET ALL');
 $node->restart;
 worker_pid($node);
-run_load($node, reading(109_000, 'i') . 'SELECT probe_set_usage(5), look();' . reading(1, '109500'));
+run_load($node, reading(109_000, 'i'));
+watched_stall($node);
 learn($node, 'random() * 110000', 1, 60_000);
 $report = report($node, 'stall_ms=0');
 like($report->{Stalls}, qr/^[1-9]\d* since .* took about [\d.]+ ms/, 'a stall is reported');
