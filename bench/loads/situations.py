@@ -69,7 +69,7 @@ def log_and_queue(pool_mb: int = 32) -> Load:
 
     def run(driver: Driver) -> None:
         [session] = driver.sessions
-        for _ in range(40):
+        for _ in range(20):
             for table in ["queue"] * 5 + ["log"] * 5:
                 session.rows(
                     f"INSERT INTO {table} SELECT repeat('x', 500) FROM generate_series(1, {step})"
@@ -78,7 +78,7 @@ def log_and_queue(pool_mb: int = 32) -> Load:
             session.rows("DELETE FROM queue")
             session.rows("VACUUM queue")
 
-    data = Data(load, 400 * step // PAGES_PER_MB, writes=True)
+    data = Data(load, 200 * step // PAGES_PER_MB, writes=True)
     return Load("a log and a truncated queue", "truncated", pool_mb, data, run, run)
 
 

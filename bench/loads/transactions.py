@@ -51,12 +51,17 @@ def _transact(script: str, count: int, seed: int, driver: Driver) -> None:
 def read_only(pool_mb: int, scale: int, clients: int, warm_up: int, measured: int) -> Load:
     """The lengths are in transactions for each buffer of the pool."""
     pool = pool_mb * PAGES_PER_MB
+
+    def warm(driver: Driver) -> None:
+        _look_up(warm_up * pool, pool, driver)
+        _transact("select-only", clients, 2, driver)  # reads the catalogs that pgbench needs
+
     return Load(
         "pgbench read-only",
         "read_only",
         pool_mb,
         _tables(scale, False),
-        partial(_look_up, warm_up * pool, pool),
+        warm,
         partial(_transact, "select-only", measured * pool, 1),
         clients,
     )

@@ -26,6 +26,7 @@ from bench.workload import (
 
 LARGEST_ERROR = Metric("largest error, %", Kind.NOTE)
 CONFIDENT_ERROR = Metric("largest error without a caveat, %", Kind.NOTE)
+CONFIDENT_PAGES = Metric("largest error without a caveat, pages", Kind.NOTE)
 CAVEATS = Metric("rows with a caveat", Kind.NOTE)
 READS = Metric("reads in the server's statistics", Kind.NOTE)
 OBSERVED_ERROR = Metric("error of observed_reads, %", Kind.NOTE)
@@ -79,7 +80,7 @@ def compare(truth: Truth, factors: list[float], on: Contender, driver: Driver) -
         if reads is not None:
             row[FORECAST] = reads
             row[FORECAST_ERROR] = error(reads, true, max(true, counts.reads))
-            errors.append((abs(row[FORECAST_ERROR]), code))
+            errors.append((abs(row[FORECAST_ERROR]), abs(reads - true), code))
         if code:
             row[caveat(code)] = 1
         yield f"{load.name}, {factor:g}x", load.clients, row
@@ -87,8 +88,9 @@ def compare(truth: Truth, factors: list[float], on: Contender, driver: Driver) -
     _, _, with_probation, observed, _ = rows[factors.index(1)]
     without_worker = truth.counts(1, on if server.contender == on else STOCK)
     figures = {
-        LARGEST_ERROR: max((size for size, _ in errors), default=None),
-        CONFIDENT_ERROR: max((size for size, code in errors if not code), default=None),
+        LARGEST_ERROR: max((size for size, _, _ in errors), default=None),
+        CONFIDENT_ERROR: max((size for size, _, code in errors if not code), default=None),
+        CONFIDENT_PAGES: max((pages for _, pages, code in errors if not code), default=None),
         CAVEATS: sum(code is not None for *_, code in rows),
         READS: counts.reads,
         OBSERVED_ERROR: error(observed, counts.reads, counts.reads),
