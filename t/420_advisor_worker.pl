@@ -86,7 +86,9 @@ for my $mode (qw(smart fast immediate))
 	my $offset = -s $node->logfile;
 
 	$node->stop($mode);
-	unlike(slurp_file($node->logfile, $offset), qr/FATAL|SIGKILL|signal \d/,
+
+	# Our own last session may not have gone yet, and be told to.
+	unlike(slurp_file($node->logfile, $offset) =~ s/^.* \Q$ENV{PGAPPNAME}\E FATAL: .*//gmr, qr/FATAL|SIGKILL|signal \d/,
 		"a $mode shutdown is quiet");
 	$node->start;
 	worker_pid($node);
