@@ -79,13 +79,17 @@ for my $buffers (16, 128, 1009, 20011)
 	for my $workload (sort keys %workloads)
 	{
 		my $expected = attempt($stock, $workload);
-		my $got = attempt($ours, $workload);
 
 	  SKIP:
 		{
-			skip "$buffers buffers are too few for $workload on stock", 1
+			skip "$buffers buffers are too few for $workload on stock", 2
 			  unless defined $expected;
-			is($got, $expected, "$buffers buffers: $workload works as on stock");
+			for my $probation ('off', 'on')
+			{
+				set_and_reload($ours, 'clocksweep_batch.probation', $probation);
+				is(attempt($ours, $workload), $expected,
+					"$buffers buffers, probation $probation: $workload works as on stock");
+			}
 		}
 	}
 	$ours->safe_psql('postgres', "SELECT probe_sweep(3 * $buffers)");
@@ -98,6 +102,9 @@ for my $node ($stock, $ours)
 {
 	$node->restart;
 	pgbench_init($node, 4);
+
+	# From 19 on a first scan marks pages all-visible, and a ring gives up dirty ones.
+	$node->safe_psql('postgres', 'SELECT FROM pgbench_accounts WHERE abalance <> 0');
 	$node->restart;
 	$cached{ $node->name } = $node->safe_psql(
 		'postgres', q{
@@ -112,12 +119,16 @@ is($cached{ours}, $cached{stock}, 'and just as many with batches');
 my $pinner = $ours->background_psql('postgres');
 $pinner->query_safe(
 	'SELECT probe_pin_all(array(SELECT generate_series(100, 20011, 100)))');
-like(
-	run_pgbench(
-		$ours, 'SELECT probe_sweep(10)',
-		'--builtin=tpcb-like', '--client=3', '--transactions=500'),
-	qr{processed: 1500/1500},
-	'pgbench runs with 99% of the pool pinned');
+for my $probation ('on', 'off')
+{
+	set_and_reload($ours, 'clocksweep_batch.probation', $probation);
+	like(
+		run_pgbench(
+			$ours, 'SELECT probe_sweep(10)',
+			'--builtin=tpcb-like', '--client=3', '--transactions=500'),
+		qr{processed: 1500/1500},
+		"pgbench runs with 99% of the pool pinned, and probation $probation");
+}
 $pinner->query_safe('SELECT probe_unpin_all()');
 $pinner->quit;
 stop_and_audit($ours, 'after that');

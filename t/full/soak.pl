@@ -1,12 +1,14 @@
 # Faults at random for SOAK_SECONDS, under a load that is light enough to run
 # beside other tests.  The first half has no crashes, so that one session lives
-# through all of it and shows whether a backend's memory grows.
+# through all of it and shows whether a backend's memory grows.  Each fault comes
+# with probation on, auto or off, at random.
 use strict;
 use warnings FATAL => 'all';
 
 use PostgreSQL::Test::Utils;
 use SweepAudit;
 use SweepFaults;
+use SweepTest;
 use Test::More;
 
 my $seconds = $ENV{SOAK_SECONDS} || 600;
@@ -24,6 +26,7 @@ sub inject_one_of
 	my $fault = pick(@faults);
 
 	$injected{$fault}++;
+	set_and_reload($node, 'clocksweep_batch.probation', pick(qw(on on auto off)));
 	return survives($node, $fault, '--rate=100');
 }
 

@@ -33,11 +33,16 @@ SELECT probe_set_usage(0)});
 		"the background writer cleans $name");
 }
 
-for my $where (sort keys %boundaries)
+for my $case (map { ([ $_, 'off' ], [ $_, 'on' ]) } sort keys %boundaries)
 {
-	my $boundary = $boundaries{$where};
+	my ($name, $probation) = @$case;
+	my $boundary = $boundaries{$name};
+	my $where = "$name, with probation $probation";
 
-	restart_with($node, 'test_sweep.first_tick = ' . ($boundary - 30 * $buffers));
+	restart_with(
+		$node, qq{
+test_sweep.first_tick = @{[ $boundary - 30 * $buffers ]}
+clocksweep_batch.probation = $probation});
 
 	writer_cleans("before $where");
 	is(status($node, "$HAND < $boundary"), 't', 'with the hand short of it');

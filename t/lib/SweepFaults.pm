@@ -15,7 +15,7 @@ our @EXPORT = qw(
 );
 
 # Sessions outlive the first kind, but not the second.
-our @GENTLE_FAULTS = qw(cancel terminate restart_bgwriter stop_backend);
+our @GENTLE_FAULTS = qw(cancel terminate restart_bgwriter stop_backend flip_probation);
 our @CRASHES = qw(kill_backend immediate_shutdown);
 
 my $CLIENTS = 4;
@@ -37,6 +37,7 @@ sub start_fault_node
 restart_after_crash = on
 bgwriter_delay = 10ms
 max_wal_size = 64MB
+clocksweep_batch.advisor = on
 });
 
 	$node->safe_psql('postgres', 'CREATE EXTENSION amcheck');
@@ -127,6 +128,18 @@ FROM clocksweep_batch_status s, clocksweep_batch_backends b WHERE pid = $pid});
 UPDATE pgbench_accounts SET filler = 'woken' WHERE aid BETWEEN 5000 AND 7000 AND aid % 60 = 0;
 COMMIT});
 		$session->quit;
+	},
+
+	# Through all its values, and back to the one that it had
+	flip_probation => sub {
+		my ($node) = @_;
+		my $old = $node->safe_psql('postgres', 'SHOW clocksweep_batch.probation');
+
+		for my $value (qw(on off auto), $old)
+		{
+			set_and_reload($node, 'clocksweep_batch.probation', $value);
+			let_load_run($node, 100);
+		}
 	},
 
 	# This one may well die with a buffer header locked.
