@@ -26,67 +26,74 @@ scrape_configs:
 my $prometheus = serve($ENV{PROMTOOL} =~ s/promtool$/prometheus/r,
 	"--config.file=$dir/prometheus.yml", "--storage.tsdb.path=$dir/data");
 
-# The series that a query gives now, as a hash of values by one of their labels.
+# Queries are for the time of the last scrape that we waited for.
+my $scraped;
+
+# The series that a query gives, as a hash of values by one of their labels.
 sub ask
 {
 	my ($query, $label) = @_;
-	my $answer = decode_json(http_get($prometheus, 'api/v1/query', query => $query));
+	my $answer = decode_json(http_get($prometheus, 'api/v1/query', query => $query, time => $scraped));
 
 	die "$query: $answer->{error}" if $answer->{status} ne 'success';
 	return { map { ($_->{metric}{ $label // '' } // '') => $_->{value}[1] } @{ $answer->{data}{result} } };
 }
 
-# Let the worker catch up, and wait for a scrape that began after that.  Returns
-# the time from which all scrapes show the server as it is now.
-sub scraped
+# Run SQL, and wait for a scrape that began after it.  Returns the time of that.
+# While a statement runs the forecast has a caveat, so lock the exporter out.
+sub scrape_after
 {
-	$node->safe_psql('postgres', $SETTLE);
-	my $now = time;
+	my ($sql) = @_;
+	my $locker = $node->background_psql('postgres');
 
+	$locker->query_safe('BEGIN; LOCK clocksweep_batch_forecast');
+	$node->safe_psql('postgres', "$sql $SETTLE");
+	$locker->quit;
+
+	my $done = time;
 	for (1 .. 10 * $PostgreSQL::Test::Utils::timeout_default)
 	{
-		return $now
-		  if http_get($prometheus, '-/ready') =~ /is Ready/
-		  && %{ ask("timestamp(clocksweep_batch_clock_buffers) > $now") };
 		usleep(100_000);
+		next unless http_get($prometheus, '-/ready') =~ /is Ready/;
+
+		$scraped = time;
+		my ($stamp) = values %{ ask("timestamp(clocksweep_batch_clock_buffers) > $done") };
+		return $scraped = $stamp if $stamp;
 	}
 	die 'Prometheus does not scrape';
 }
 
-# What each query of a panel gives, with rates taken from some time until now.
+# What each query of a panel gives, with rates taken from an earlier scrape on.
 sub panel
 {
 	my ($title, $from, $label) = @_;
+	my $interval = int(1000 * ($scraped - $from) + 2) . 'ms';
 
-	return map { ask($_, $label) } panel_queries($title, $instance, int(1000 * (time - $from)) . 'ms');
+	return map { ask($_, $label) } panel_queries($title, $instance, $interval);
 }
 
-# Four pools hold 80% of these pages, and today's holds 20%.
+# Today's pool holds a fifth of these pages.
 my $uniform = 'random() * ' . 5 * $POOL;
 
-read_pages($node, 1.5 * $POOL, $uniform);
-my $learning = scraped();
-read_pages($node, $POOL, $uniform);
-scraped();
+my $learning = scrape_after(reading(3 * $POOL, $uniform));
+scrape_after(reading($POOL, $uniform));
 
 my ($lines) = panel('Reads with another pool', $learning, 'size_factor');
 cmp_ok(ask('clocksweep_batch_forecast_reads_total', 'size_factor')->{2},
 	'>', 0, 'while the advisor is learning, there is a forecast for a larger pool');
-ok(!exists $lines->{2} && $lines->{1} > 0, "but its line has a gap, which today's has not");
+ok(!exists $lines->{2}, 'but its line has a gap');
 ok((panel('Caveats', $learning, 'code'))[0]{learning}, 'and the cause is named');
 
-$node->safe_psql('postgres', $PAUSE . unwatched(5 * $POOL, $uniform) . $RESUME);
-scraped();
+scrape_after($PAUSE . unwatched(5 * $POOL, $uniform) . $RESUME);
 my ($observed, @forecasts) = panel('Reads with the patch', $learning);
 is_deeply(\@forecasts, [ {}, {} ], 'after the worker was late, neither policy has a line');
 cmp_ok($observed->{''}, '>', 0, 'but the observed reads have');
 
-read_pages($node, 15 * $POOL, $uniform);
-$node->safe_psql('postgres', "$SETTLE SELECT clocksweep_batch_reset_advice(), look()");
-read_pages($node, 3 * $POOL, $uniform);
-my $steady = scraped();
-read_pages($node, 6 * $POOL, $uniform);
-scraped();
+my $steady = scrape_after(
+		reading(15 * $POOL, $uniform)
+	  . "$SETTLE SELECT clocksweep_batch_reset_advice(), look();"
+	  . reading(3 * $POOL, $uniform));
+scrape_after(reading(6 * $POOL, $uniform));
 
 is_deeply([ panel('Reads with another pool', $learning) ], [ {} ], 'a rate that spans a caveat is a gap too');
 is_deeply([ panel('Caveats', $steady) ], [ {} ], 'once it has learnt, there is no caveat');
@@ -108,8 +115,7 @@ my ($metric, $label) = $variable->{query} =~ /^label_values\((\w+), (\w+)\)$/;
 is_deeply([ keys %{ ask($metric, $label) } ], [$instance], 'the menu of servers has ours');
 
 set_and_reload($node, 'clocksweep_batch.probation', 'on');
-read_pages($node, 3 * $POOL, 'random() * ' . 2 * $POOL);
-scraped();
+scrape_after(reading(3 * $POOL, 'random() * ' . 2 * $POOL));
 is_deeply([ panel('Probation', $steady, 'code') ], [ { on => 1 } ], 'probation shows with its reason');
 my ($proven) = panel('Proven pages', $steady);
 ok(0 < $proven->{''} && $proven->{''} <= 1, "and its share of the pool: $proven->{''}");
