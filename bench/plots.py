@@ -182,6 +182,7 @@ def _forecasts(results: Results, file: Path) -> Path:
         axes.set_xticks([0.5, 1, 2, 4], ["0.5", "1", "2", "4"])
         axes.set(title=load, xlabel="size_factor")
         axes.update_datalim([(1, 0)])
+        axes.autoscale_view()
     figure.supylabel("thousand pages read", fontsize=9)
     return _save(figure, file, "")
 
@@ -208,7 +209,8 @@ def _reads(results: Results, file: Path) -> Path:
         lengths = [changes[load][contender] for load in loads]
         color = _style(contender, index)["color"]
         bars = axes.barh(places, lengths, height, color=color, label=contender)
-        axes.bar_label(bars, [f"{length:+.1f}" for length in lengths], padding=2, fontsize=8)
+        labels = [f"{length:+.1f}" if round(length, 1) else "0" for length in lengths]
+        axes.bar_label(bars, labels, padding=2, fontsize=8)
     axes.axvline(0, color="black", linewidth=0.8)
     axes.set_yticks(range(len(loads)), loads)
     axes.invert_yaxis()

@@ -54,7 +54,8 @@ def read_only(pool_mb: int, scale: int, clients: int, warm_up: int, measured: in
 
     def warm(driver: Driver) -> None:
         _look_up(warm_up * pool, pool, driver)
-        _transact("select-only", clients, 2, driver)  # reads the catalogs that pgbench needs
+        # One transaction for each client reads the catalogs that pgbench needs.
+        _transact("select-only", len(driver.sessions), 2, driver)
 
     return Load(
         "pgbench read-only",

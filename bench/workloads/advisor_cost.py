@@ -113,9 +113,13 @@ def stall(pool_mb: int, server: Server, seed: int) -> Figures:
         [(began, ticks, ended)] = server.rows(TIMED_USE, array("i", [page]).tobytes())
         return {LONGEST: ticks, LONGEST_MS: 1000 * (ended - began).total_seconds()}
 
-    pages = random.Random(seed).choices(range(3 * buffers), k=3 * buffers)
-    replay([server], pages, per_second=6 * buffers)
-    yield f"{size_name(pool_mb)}, uniform", 1, seen()
+    # The first search of a full pool takes a whole pass under any load, so count after that.
+    draw = partial(random.Random(seed).choices, range(3 * buffers), k=2 * buffers)
+    for pages in draw(), draw():
+        server.rows(RESET)
+        worker.wait_for_look()
+        outcome = replay([server], pages, per_second=6 * buffers)
+    yield f"{size_name(pool_mb)}, uniform", 1, {LONGEST: outcome.longest_search, **seen()}
 
     # Rehearse, or a page of the catalogs would be the miss that stalls.
     use(0)

@@ -33,6 +33,7 @@ SHARED_MEMORY = Metric("the extension's shared memory, bytes a buffer", Kind.NOT
 PATTERNS = ["zipf", "uniform", "loop", "queue", "window", "jumps"]
 LONG_RUN_POOLS = 100
 WARM_UP = 12  # pgbench's transactions for each buffer
+WARM_UP_SESSIONS = 16  # before a timed run; with direct I/O, fewer would take long
 
 EXTENSIONS_MEMORY = """SELECT sum(allocated_size)
     / (SELECT setting::int FROM pg_settings WHERE name = 'shared_buffers')
@@ -68,7 +69,7 @@ def count_switches(load: Load, pools: int, driver: Driver) -> Figures:
 
 
 def time_pgbench(load: Load, job: pgbench.Pgbench, server: Server, seed: int) -> Figures:
-    load.warm_up(Driver(server, load.clients))
+    load.warm_up(Driver(server, WARM_UP_SESSIONS))
     for case, clients, figures in job.measure_warm(server, seed):
         yield case, clients, figures | state(server)
 
@@ -117,7 +118,7 @@ def timed_pgbench(options: Options, load: Load) -> list[Trial]:
     def trial(name: str, case: str, **settings: str) -> Trial:
         job = pgbench.Pgbench(options, f"{load.name}, {name}", "select-only", load.clients)
         measure = partial(time_pgbench, load, job)
-        clients = 2 * load.clients
+        clients = WARM_UP_SESSIONS + max(WARM_UP_SESSIONS, load.clients)
         return Trial(
             measure, load.pool_mb, clients, settings, cases=("timed", case), data=load.data
         )
