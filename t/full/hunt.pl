@@ -5,11 +5,10 @@ use warnings FATAL => 'all';
 
 use HitRate;
 use LateTicks;
+use SweepAudit;
 use Test::More;
 
-my $cases = $ENV{CASES} || 15;
-BAIL_OUT("CASES must be a whole number, not \"$cases\"") unless $cases =~ /^\d+$/a;
-
+my @cases = cases(15);
 my $node = start_turns_node($PAGES);
 
 srand 1;
@@ -23,6 +22,6 @@ loses_no_hits(
 		distance => 9000,
 		burst => 100,
 		style => 'open'));
-loses_no_hits($node, random_bursts($_, 2003, 4099, 8191, 16384)) for 1 .. $cases;
+loses_no_hits($node, random_bursts($_, 2003, 4099, 8191, 16384)) for @cases;
 
 done_testing();

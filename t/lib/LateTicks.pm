@@ -68,8 +68,7 @@ sub random_bursts
 {
 	my ($seed, @pools) = @_;
 
-	srand $seed;
-	rand for 1 .. 5;    # the first draws of neighboring seeds are alike
+	seed_case($seed);
 	my $buffers = pick(@pools);
 
 	return bursts(

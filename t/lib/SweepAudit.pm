@@ -10,7 +10,7 @@ use SweepTest;
 use Test::More;
 
 our @EXPORT = qw(
-  start_audited_node stop_and_audit pgbench_init seed_random pick
+  start_audited_node stop_and_audit pgbench_init seed_random cases seed_case pick
 );
 
 # As start_node(), but with a small pool whose freelist is empty after every
@@ -69,6 +69,28 @@ sub seed_random
 	diag "$0: SEED=$seed";
 	srand $seed;
 	return $seed;
+}
+
+# The numbers of a hunt's cases: CASES is how many, or a range such as 41-60.
+sub cases
+{
+	my ($default) = @_;
+	my $cases = $ENV{CASES} || $default;
+	my ($first, $last) = $cases =~ /^(?:([1-9]\d{0,5})-)?([1-9]\d{0,5})$/a;
+
+	BAIL_OUT("CASES must be a whole number or a range such as 41-60, not \"$cases\"")
+	  unless $last && ($first // 1) <= $last;
+	return ($first // 1) .. $last;
+}
+
+# Seed rand() with the number of a case.
+sub seed_case
+{
+	my ($case) = @_;
+
+	srand $case;
+	rand for 1 .. 5;    # the first draws of neighboring seeds are alike
+	return;
 }
 
 # One of the arguments, at random.
