@@ -42,6 +42,8 @@ my $NEW = 0x10;
 my $TAKEN = 0x20;
 
 reports('a higher count is so many hits', 1, ['stage_page(7, 1, 7, 4)'], 'hit 7 x3');
+reports('at the limit, as many as the last time',
+	1, [ 'stage_page(7, 1, 7, 4)', 'stage_page(7, 1, 7, 5)' ], 'hit 7 x3|hit 7 x3');
 reports('a tick is no hit, but a count that survives one is',
 	2, [ 'stage_hands(3), stage_page(0, 1, 0, 1), stage_page(2, 1, 2, 1)', '1' ], '|hit 1');
 reports('nor is a tick that is applied before we see the hand move',

@@ -34,6 +34,7 @@ typedef struct SampledPage
 	uint8		usage;
 	Standing	standing;
 	uint8		generation;		/* the buffer's, when the page arrived */
+	uint8		burst;			/* its hits in the last look that saw them all */
 	bool		lowered;		/* is its count one too low, by our doing? */
 
 	/*
@@ -89,6 +90,7 @@ csb_add_to_sample(Sample *sample, int buf_id, PageId page, int usage,
 		.page = page,
 		.buf_id = buf_id,
 		.usage = usage,
+		.burst = usage < MAX_USAGE ? usage : 1,
 		.standing = standing,
 		.generation = generation_of(standing),
 		.ticks_to_come = tick_to_come,
@@ -196,8 +198,15 @@ look_at_page(SampledPage *entry, BufferState state, Standing standing,
 	int			usage = state_usage(state);
 	int			hits = ageing->policy_changed ? 0 : usage - usage_if_unused(entry, standing, ageing);
 
+	/*
+	 * One query can pin a page several times, and a count that has reached
+	 * the limit hides how often.  Suppose that it is as often as the last
+	 * time.
+	 */
+	if (hits > 0 && usage < MAX_USAGE)
+		entry->burst = hits;
 	if (hits > 0)
-		add_event(events, PAGE_HIT, entry->page, hits);
+		add_event(events, PAGE_HIT, entry->page, Max(hits, entry->burst));
 
 	/* After a hit, or probation's first tick, our lowering has left no trace. */
 	if (hits > 0 ||

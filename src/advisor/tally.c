@@ -54,6 +54,7 @@ csb_tally_look(Tally *tally, const Look *look, const ModelCounts *counts, double
 
 	add_model_counts(&tally->models, counts);
 	tally->misses += look->misses;
+	tally->saw_rings |= look->ring_pages > 0;
 	tally->ticks_followed += look->ticks * (1 - unseen);
 	tally->ticks_missed += look->ticks * unseen;
 

@@ -36,7 +36,8 @@ typedef struct Tally
 	double		ticks_followed;
 	double		ticks_missed;
 
-	bool		statistics_fell;	/* by a reset, or with a dropped database */
+	int			statistics_falls;	/* by a reset, or with a dropped database */
+	bool		saw_rings;
 	bool		in_recovery;	/* at any time */
 
 	/* The results, which are kept here because they must never fall */

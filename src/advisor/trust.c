@@ -16,6 +16,7 @@
 #include "advisor/advisor.h"
 #include "settings.h"
 #include "sweep/sweep.h"
+#include "utils/timestamp.h"
 
 /* A doubt is material if it affects more than this share of a row's reads. */
 #define MATERIAL		0.04
@@ -297,6 +298,19 @@ reads_while_learning(const Tally *tally, int factor)
 }
 
 /*
+ * The reads that go with a reset of the statistics show as misses that were
+ * never reported, except for those of rings, which we cannot count.  Backends
+ * report once a second, so suppose that each reset took a second's worth.
+ */
+static bool
+may_have_lost_ring_reads(const Tally *tally)
+{
+	return tally->saw_rings &&
+		!TimestampDifferenceExceeds(tally->since, GetCurrentTimestamp(),
+									(int) (Min(tally->statistics_falls, 10000) * 1000 / MATERIAL));
+}
+
+/*
  * Return whether a caveat applies to the row of a pool.
  */
 static bool
@@ -330,7 +344,8 @@ applies(Caveat caveat, const AdvisorReport *report, int factor)
 			return tally->in_recovery &&
 				Max(unreported, smaller ? restorable_reads(tally, factor) : 0) > material;
 		case CAVEAT_STATISTICS_RESET:
-			return tally->statistics_fell && unreported > material;
+			return tally->statistics_falls > 0 &&
+				(unreported > material || may_have_lost_ring_reads(tally));
 		case CAVEAT_STATISTICS_LATE:
 			return unreported > material;
 		case CAVEAT_DROPPED:

@@ -34,6 +34,9 @@
  */
 #define LAG				(NBuffers / 32)
 
+/* So many ticks with no eviction are a sign of a hot pool. */
+#define LONG_STRETCH	(NBuffers / 8)
+
 /* While the freelist is in use, we patrol at least this much at each look. */
 #define FREELIST_PATROL	65536
 
@@ -71,6 +74,13 @@ struct Watcher
 	/* The search that the server's sweep seems to be in */
 	uint64		search_start;
 	bool		stall_counted;
+
+	/*
+	 * We cannot tell what happened at the server's ticks before this one, if
+	 * we have not followed them yet: the hand has been round to their buffers
+	 * again.
+	 */
+	uint64		blind_until;
 
 	/* The most ticks that the server's sweep can have given a buffer unseen */
 	uint64		server_passes;
@@ -155,7 +165,9 @@ page_arrived(Watcher *watcher, int buf_id, SeenBuffer old, PageTag tag,
 	by_ring = times_taken == 0 && !by_server && old.has_page &&
 		old.usage <= 1 && seen->usage <= 1 && look->dropped == 0;
 
-	if (!by_ring)
+	if (by_ring)
+		look->ring_pages++;
+	else
 		look->misses++;
 	if (times_taken > 1 && old.has_page)
 		look->unseen_misses += times_taken - 1;
@@ -270,27 +282,40 @@ estimate_unseen(Travel travel, uint64 found)
 }
 
 /*
- * The server's sweep has gone from search_start to the given tick with no
- * eviction that we could see.  Record that as a search.
- *
- * We cannot tell what happened at the ticks before blind_until, because the
- * hand has been round to their buffers again.  If a long stretch after them had
- * no eviction either, the pool is hot, and they belong to the same search.
- * Otherwise we assume that they were ordinary, and count from their end.
+ * Read the server's hand anew, to see how much of its travel it has covered
+ * again.  Allow for it to move on while we read.
  */
 static void
-note_search(Watcher *watcher, uint64 end, uint64 blind_until)
+update_blindness(Watcher *watcher)
+{
+	uint64		reach = csb_servers_hand() + 2 * LAG;
+
+	if (reach > watcher->server.travel.from + NBuffers)
+		watcher->blind_until = reach - NBuffers;
+}
+
+/*
+ * Can we believe that the current search has lasted until the given tick?
+ *
+ * If it includes ticks that we were blind to, that takes a long stretch after
+ * them with no eviction, which shows that the pool is hot.
+ */
+static bool
+search_is_credible(const Watcher *watcher, uint64 end)
+{
+	return watcher->search_start >= watcher->blind_until ||
+		end >= watcher->blind_until + LONG_STRETCH;
+}
+
+/*
+ * Record that the current search has lasted until the given tick, at least.
+ */
+static void
+note_search(Watcher *watcher, uint64 end)
 {
 	Look	   *look = &watcher->look;
-	uint64		ticks;
+	uint64		ticks = end - watcher->search_start;
 
-	if (watcher->search_start < blind_until && end < blind_until + NBuffers / 8)
-	{
-		watcher->search_start = Min(blind_until, end);
-		watcher->stall_counted = false;
-	}
-
-	ticks = end - watcher->search_start;
 	if (ticks > look->longest_search.to - look->longest_search.from)
 	{
 		look->longest_search.from = watcher->search_start;
@@ -304,6 +329,29 @@ note_search(Watcher *watcher, uint64 end, uint64 blind_until)
 }
 
 /*
+ * The buffer of a tick has a new page.  That ends the current search, unless
+ * the page came at a later tick for the same buffer.  Returns whether it did.
+ */
+static bool
+end_search(Watcher *watcher, uint64 tick)
+{
+	/* We may have been descheduled, so make sure before we cut a long one. */
+	if (tick >= watcher->blind_until && tick - watcher->search_start >= LONG_STRETCH)
+		update_blindness(watcher);
+	if (tick < watcher->blind_until)
+		return false;
+
+	/* Otherwise assume that the ticks that we were blind to were ordinary. */
+	if (!search_is_credible(watcher, tick + 1))
+		watcher->search_start = watcher->blind_until;
+
+	note_search(watcher, tick + 1);
+	watcher->search_start = tick + 1;
+	watcher->stall_counted = false;
+	return true;
+}
+
+/*
  * Read what the server's hand has passed.  It reports no searches, so infer
  * them from the ticks between one eviction and the next.
  */
@@ -313,35 +361,30 @@ follow_server(Watcher *watcher)
 	Look	   *look = &watcher->look;
 	Travel		travel = watcher->server.travel;
 	uint64		first = first_readable(travel);
-	uint64		reach = csb_servers_hand() + 2 * LAG;
-	uint64		blind_until = reach > travel.from + NBuffers ? reach - NBuffers : 0;
 	uint64		misses_before = look->misses;
 	int			buf_id = first % NBuffers;
 
-	/* This takes effect only if the hand's count has wrapped around. */
-	watcher->search_start = Min(watcher->search_start, travel.from);
+	/* This happens only if the hand's count has wrapped around. */
+	if (watcher->search_start > travel.from)
+		watcher->search_start = watcher->blind_until = travel.from;
 
+	update_blindness(watcher);
 	for (uint64 tick = first; tick < travel.to; tick++)
 	{
 		SeenBuffer *seen = &watcher->seen[buf_id];
 
-		if (tick < blind_until)
-			read_buffer_early(watcher, buf_id);
-		else if (read_buffer(watcher, buf_id, true) || seen->found_early)
-		{
-			seen->found_early = false;
-			note_search(watcher, tick + 1, blind_until);
-			watcher->search_start = tick + 1;
-			watcher->stall_counted = false;
-		}
+		if (read_buffer(watcher, buf_id, true) || seen->found_early)
+			seen->found_early = !end_search(watcher, tick) &&
+				tick + NBuffers < csb_servers_hand();
 
 		if (++buf_id == NBuffers)
 			buf_id = 0;
 	}
-	note_search(watcher, travel.to, blind_until);
+	if (search_is_credible(watcher, travel.to))
+		note_search(watcher, travel.to);
 
 	/* Passes that went into one long search hid no pages from us. */
-	if (look->longest_search.from >= first)
+	if (look->longest_search.to == 0 || look->longest_search.from >= first)
 		look->unseen_misses += estimate_unseen(travel, look->misses - misses_before);
 }
 

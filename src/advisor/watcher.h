@@ -18,6 +18,7 @@ typedef struct Look
 	uint64		misses;			/* pages brought in, sampled or not, other
 								 * than by reusing a ring's buffer */
 	uint64		unseen_misses;	/* about how many more came and went */
+	uint64		ring_pages;		/* those that we happened to see in rings */
 	int			dropped;		/* sampled pages */
 	uint64		ticks;			/* of both hands */
 	uint64		hands;			/* the sum of their counts, as we began */

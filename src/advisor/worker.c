@@ -13,6 +13,8 @@
  */
 #include "postgres.h"
 
+#include <dlfcn.h>
+
 #include "access/xlog.h"
 #include "advisor/board.h"
 #include "compat.h"
@@ -63,28 +65,41 @@ static Advisor *advisor = NULL;
 
 PGDLLEXPORT void csb_advisor_main(Datum arg);
 
+static const char *
+file_name(const char *path)
+{
+	const char *slash = last_dir_separator(path);
+
+	return slash ? slash + 1 : path;
+}
+
 /*
  * Return our entry in shared_preload_libraries, which can be a path outside
- * $libdir.  The worker has to load the very same file.
+ * $libdir.  The worker has to load the very same file.  Our full path would do
+ * too, but servers before 17 have room for only 95 bytes of it.
  */
 static const char *
 preloaded_name(void)
 {
+	Dl_info		self = {.dli_fname = ""};
 	List	   *libraries;
 	ListCell   *cell;
 
-	/* The server has just parsed the list, so this cannot fail. */
+	/* We are loaded, and the server has parsed the list, so neither can fail. */
+	(void) dladdr(&advisor, &self);
 	(void) SplitDirectoriesString(pstrdup(shared_preload_libraries_string), ',', &libraries);
+
 	foreach(cell, libraries)
 	{
-		const char *name = lfirst(cell);
-		const char *slash = last_dir_separator(name);
-		const char *file = slash ? slash + 1 : name;
+		const char *listed = file_name(lfirst(cell));
 
-		if (strcmp(file, "clocksweep_batch") == 0 || strcmp(file, "clocksweep_batch.so") == 0)
-			return name;
+		if (strcmp(file_name(self.dli_fname), listed) == 0 ||
+			strcmp(file_name(self.dli_fname), psprintf("%s.so", listed)) == 0)
+			return lfirst(cell);
 	}
-	return "clocksweep_batch";
+
+	/* Another library has loaded us. */
+	return self.dli_fname;
 }
 
 /*
@@ -128,7 +143,8 @@ next_nap(double nap_ms, const Look *look, const ModelCounts *counts)
 							counts->misses[POLICY_SERVER][0] / smallest_model);
 	double		looks_needed = Max(pools * LOOKS_PER_POOL,
 								   (double) look->ticks / NBuffers * LOOKS_PER_PASS);
-	bool		idle = look->events.count == 0 && look->misses == 0 && look->ticks == 0;
+	bool		idle = look->events.count == 0 && look->misses == 0 &&
+		look->ring_pages == 0 && look->ticks == 0;
 
 	/* Speed up at once, but slow down by steps: a pause may be short. */
 	nap_ms /= Max(looks_needed, 0.8);
@@ -162,7 +178,7 @@ look_at_pool(bool first)
 		IoCounts	io;
 
 		csb_read_io_counts(&io);
-		tally.statistics_fell |= !csb_add_io_counts(&tally.io, &last_io, &io);
+		tally.statistics_falls += !csb_add_io_counts(&tally.io, &last_io, &io);
 		tally.in_recovery |= RecoveryInProgress();
 		last_io = io;
 		advisor->last_statistics = now;
