@@ -12,6 +12,7 @@ $node->start;
 $node->safe_psql('postgres', 'CREATE EXTENSION test_advisor');
 
 # A phase is so many looks, the misses of probation's model, and its real ones.
+# A negative number of looks stands for looks with no hits.
 sub switches
 {
 	my (@phases) = @_;
@@ -25,6 +26,7 @@ is(switches([ 1600, 99, 99 ]), '', 'a gain under 2% is not worth a switch');
 is(switches([ 1000, 80, 80 ], [ 100, 110, 110 ]),
 	'11,1033', 'a long good run pays for only a quarter of a pool of losses');
 is(switches([ 1000, 80, 80 ], [ 100, 400, 400 ]), '11,1001', 'and for less of a steep one');
+is(switches([ 1000, 80, 80 ], [ -100, 100, 100 ]), '11,1006', 'a third of a pool with no hits ends it');
 is(switches([ 1000, 200, 200 ], [ 100, 80, 80 ]), '1033', 'a long bad run is soon forgotten');
 is(switches([ 8000, 80, 110 ]),
 	'11,28,540,573,2621,2654', 'if the model is wrong, each false start is followed by a longer wait');

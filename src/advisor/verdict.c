@@ -40,11 +40,20 @@
 #define SLUMP_FACTOR	1.25
 #define SLUMP_LIMIT		Max(NBuffers / 32, 256)
 
+/*
+ * A loss shows only when an evicted page is wanted again, which in a long queue
+ * is most of a pool later.  So we also stop, as a precaution, when the proven
+ * pages have fallen out of use: after this many pools of misses with fewer than
+ * one hit for so many misses.
+ */
+#define DROUGHT_LIMIT	(1.0 / 3)
+#define MISSES_PER_HIT	16
+
 /* Each further false start makes the wait four times as long, up to a point. */
 #define MOST_FALSE_STARTS 3
 
-/* Likewise, each further expiry doubles what a trial must have saved. */
-#define MOST_EXPIRIES	5
+/* Likewise, each further interruption doubles what a trial must have saved. */
+#define MOST_INTERRUPTIONS 5
 
 /*
  * Probation has gone out of use, by our verdict or because that expired.
@@ -53,13 +62,14 @@ static void
 end_trial(Judge *judge)
 {
 	/*
-	 * If we still think that it pays, our verdict has expired because we were
-	 * late.  Once is bad luck, but each time after that it has to have saved
-	 * more, so that a starved worker does not switch it on and off for ever.
+	 * A trial is interrupted if our verdict expires because we were late, or
+	 * by a drought.  Once is bad luck, but each time after that it has to
+	 * have saved more, so that probation is not switched on and off for ever.
 	 */
-	double		needed = WORTHWHILE * (judge->pays ? (1 << judge->expiries) - 1 : 1);
+	bool		interrupted = judge->pays || judge->drought > DROUGHT_LIMIT * SAMPLE_SIZE;
+	double		needed = WORTHWHILE * (interrupted ? (1 << judge->interruptions) - 1 : 1);
 
-	judge->expiries = judge->pays ? Min(judge->expiries + 1, MOST_EXPIRIES) : 0;
+	judge->interruptions = interrupted ? Min(judge->interruptions + 1, MOST_INTERRUPTIONS) : 0;
 
 	if (judge->saved >= needed * SAMPLE_SIZE || needed == 0)
 		judge->false_starts = 0;
@@ -106,7 +116,10 @@ csb_judge(Judge *judge, const Look *look, const ModelCounts *counts, bool decide
 	if (judge->slump * PAGES_PER_SAMPLE > SLUMP_LIMIT)
 		judge->lead = -cap;
 
-	if (judge->lead < 0 || judge->wait > 0)
+	judge->drought = look->probation ?
+		Max(judge->drought + probation - MISSES_PER_HIT * counts->real_hits, 0) : 0;
+
+	if (judge->lead < 0 || judge->wait > 0 || judge->drought > DROUGHT_LIMIT * SAMPLE_SIZE)
 		judge->pays = false;
 	else if (judge->lead > cap / 2)
 		judge->pays = true;

@@ -24,11 +24,12 @@ typedef struct Judge
 	bool		pays;
 	double		lead;			/* how far probation has lately been ahead */
 	double		slump;			/* how far it has just fallen badly behind */
+	double		drought;		/* misses lately with next to no hits between */
 	bool		on_trial;		/* was it in use at the last look? */
 	double		saved;			/* what it has saved since it came into use */
 	double		wait;			/* misses to let pass before trying again */
 	int			false_starts;	/* in a row */
-	int			expiries;		/* trials in a row that ended by expiry */
+	int			interruptions;	/* trials in a row that ended without a loss */
 } Judge;
 
 extern Verdict csb_judge(Judge *judge, const Look *look, const ModelCounts *counts,

@@ -18,7 +18,8 @@
 /*
  * Each four numbers are a count of looks, and at each of them the misses of the
  * server's model, of probation's, and of the real pool if probation is in use.
- * Every verdict is obeyed.  Returns the numbers of the looks that switched.
+ * There are 100 hits at each look, or none if the count is negative.  Every
+ * verdict is obeyed.  Returns the numbers of the looks that switched.
  */
 PG_FUNCTION_INFO_V1(run_verdict);
 Datum
@@ -33,12 +34,13 @@ run_verdict(PG_FUNCTION_ARGS)
 
 	for (int i = 0; i + 3 < ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)); i += 4)
 	{
-		for (int repeat = 0; repeat < numbers[i]; repeat++)
+		for (int repeat = 0; repeat < abs(numbers[i]); repeat++)
 		{
 			ModelCounts counts = {0};
 
 			counts.misses[POLICY_SERVER][TODAYS_FACTOR] = numbers[i + 1];
 			counts.misses[POLICY_PROBATION][TODAYS_FACTOR] = numbers[i + 2];
+			counts.real_hits = numbers[i] > 0 ? 100 : 0;
 			counts.real_misses = look.probation ? numbers[i + 3] : numbers[i + 1];
 
 			looks++;
