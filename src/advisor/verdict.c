@@ -62,12 +62,14 @@ static void
 end_trial(Judge *judge)
 {
 	/*
-	 * A trial is interrupted if our verdict expires because we were late, or
-	 * by a drought.  Once is bad luck, but each time after that it has to
-	 * have saved more, so that probation is not switched on and off for ever.
+	 * A trial is interrupted by a drought, or if our verdict expires because
+	 * we were late.  Each time in a row it has to have saved more, so that
+	 * probation is not switched on and off for ever.  A first expiry is just
+	 * bad luck.
 	 */
-	bool		interrupted = judge->pays || judge->drought > DROUGHT_LIMIT * SAMPLE_SIZE;
-	double		needed = WORTHWHILE * (interrupted ? (1 << judge->interruptions) - 1 : 1);
+	bool		expired = judge->pays;
+	bool		interrupted = expired || judge->drought > DROUGHT_LIMIT * SAMPLE_SIZE;
+	double		needed = WORTHWHILE * (interrupted ? (1 << judge->interruptions) - expired : 1);
 
 	judge->interruptions = interrupted ? Min(judge->interruptions + 1, MOST_INTERRUPTIONS) : 0;
 
