@@ -118,6 +118,11 @@ like(server_version(), qr/\Q$ENV{SERVER_VERSION}\E\+clocksweep1/,
 step('preload');
 is(active(), 't', 'the sweep is active');
 is(checksum(), $data, 'with the data of the stock server');
+like(
+	run_script(
+		'cd /; runuser -u postgres -- psql -X -f /usr/share/doc/postgresql-15-clocksweep-batch/examples/report.sql'),
+	qr/^Server: PostgreSQL 15\S*, patched primary.*^Next: +Start the advisor/ms,
+	'the package has the report, which runs');
 
 # More than the pool holds, and not through a ring.
 sql(q{
@@ -129,8 +134,8 @@ $data = checksum();
 
 like(
 	installcheck(),
-	qr/pgtap_\w+ +\.\.\. ok.*All \d+ tests passed(?!.*Skipping)/s,
-	'make installcheck skips nothing on ours');
+	qr/pgtap_\w+ +\.\.\. ok.*All \d+ tests passed\W*Skipping forecast: [^\n]*\z/s,
+	'on ours, make installcheck skips only the forecast, which needs a smaller pool');
 
 SKIP:
 {
