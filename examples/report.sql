@@ -128,6 +128,8 @@ last AS (
 server AS (
     SELECT server_patched, sweep, buffers, in_use AS probation_in_use, reason AS probation_reason,
            current_setting('clocksweep_batch.probation') AS probation,
+           current_setting('clocksweep_batch.enabled')::bool AS enabled,
+           current_setting('clocksweep_batch.max_sweep_ticks')::int BETWEEN 1 AND 100000 AS bounded,
            current_setting('shared_buffers') AS shared_buffers,
            current_setting('track_io_timing')::bool AS timed
     FROM :"schema".clocksweep_batch_clock, :"schema".clocksweep_batch_probation
@@ -271,12 +273,14 @@ verdict AS (
                 ELSE 'shrink'
            END AS pool,
            CASE WHEN doubt.code IS NOT NULL THEN 'unknown'
-                WHEN server.probation = 'on' AND probation_in_use AND probation.percent_saved < 0
+                WHEN server.probation = 'on' AND probation_in_use AND probation.percent_saved <= -1
                     THEN 'losing'
                 WHEN probation.percent_saved >= :min_percent AND NOT probation_in_use
                      AND read_ms >= :cached_ms AND probation.ms_saved >= :min_saved_ms
-                    THEN CASE WHEN server.probation <> 'off' AND sweep = 'batched' THEN 'waiting' ELSE 'reads' END
-                WHEN stalls > 0 AND longest_ms >= :stall_ms THEN 'stalls'
+                    THEN CASE WHEN server_patched AND enabled AND server.probation <> 'off'
+                              THEN 'waiting' ELSE 'reads' END
+                WHEN stalls > 0 AND longest_ms >= :stall_ms AND NOT (sweep = 'batched' AND bounded)
+                    THEN 'stalls'
                 WHEN probation_in_use THEN 'in use'
                 WHEN coalesce(probation.percent_saved, 0) < :min_percent THEN 'little gain'
                 WHEN read_ms IS NULL THEN 'untimed'
@@ -308,7 +312,7 @@ changes (step, name, old, new) AS (
     FROM verdict, server,
          LATERAL (VALUES ('clocksweep_batch.enabled', 'on', patch IN ('reads', 'stalls')),
                          ('clocksweep_batch.probation', 'auto', patch IN ('reads', 'losing')),
-                         ('clocksweep_batch.max_sweep_ticks', '4096', patch = 'stalls'))
+                         ('clocksweep_batch.max_sweep_ticks', '4096', patch = 'stalls' AND NOT bounded))
              AS setting (name, new, applies)
     WHERE applies AND current_setting(name) <> new
     UNION ALL

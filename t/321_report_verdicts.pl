@@ -132,5 +132,7 @@ learn($node, 'random() * 110000', 1, 60_000);
 $report = report($node, 'stall_ms=0', 'min_percent=90');
 like($report->{Patch}, qr/^Switch it on: its bound would end stalls/, 'stalls call for the bound');
 is(changes($report), "ALTER SYSTEM SET clocksweep_batch.max_sweep_ticks = '4096';", 'and for nothing else');
+set_and_reload($node, 'clocksweep_batch.max_sweep_ticks', 4096);
+unlike(report($node, 'stall_ms=0', 'min_percent=90')->{Patch}, qr/stalls|No rec/, 'once it is set, they are history');
 
 done_testing();
