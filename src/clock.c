@@ -25,8 +25,8 @@ double		csb_tick_ms = 0;
 static uint32 servers_passes;
 
 /*
- * Time the work of a tick: an atomic add, and a swap on a descriptor, here one
- * that changes nothing.  This runs before there are other processes.  Only the
+ * Time the work of a tick: an atomic add, getting past a header's lock, and a
+ * swap, here one that changes nothing.  This runs before there are other processes.  Only the
  * fastest of several runs counts, since any of them can be interrupted.
  */
 void
@@ -46,7 +46,7 @@ csb_measure_tick(void)
 		for (int i = 0; i < ticks; i++)
 		{
 			BufferDesc *buf = GetBufferDescriptor(pg_atomic_fetch_add_u32(&hand, 1) % NBuffers);
-			BufferState state = buffer_state(buf);
+			BufferState state = buffer_wait_unlocked(buf);
 
 			buffer_try_set_usage(buf, state, state_usage(state));
 		}

@@ -21,14 +21,14 @@ sub switches
 	return $node->safe_psql('postgres', "SELECT run_verdict('{$list}')") =~ s/,$//r;
 }
 
-is(switches([ 1600, 80, 80 ]), '11', 'it comes into use once it is an eighth of a pool ahead');
+is(switches([ 1600, 80, 80 ]), '33', 'it comes into use once it has gone from a quarter of a pool behind to an eighth ahead');
 is(switches([ 1600, 99, 99 ]), '', 'a gain under 2% is not worth a switch');
 is(switches([ 1000, 80, 80 ], [ 100, 110, 110 ]),
-	'11,1033', 'a long good run pays for only a quarter of a pool of losses');
-is(switches([ 1000, 80, 80 ], [ 100, 400, 400 ]), '11,1001', 'and for less of a steep one');
-is(switches([ 1000, 80, 80 ], [ -100, 100, 100 ]), '11,1006', 'a third of a pool with no hits ends it');
+	'33,1033', 'a long good run pays for only a quarter of a pool of losses');
+is(switches([ 1000, 80, 80 ], [ 100, 400, 400 ]), '33,1001', 'and for less of a steep one');
+is(switches([ 1000, 80, 80 ], [ -100, 100, 100 ]), '33,1006', 'a third of a pool with no hits ends it');
 is(switches([ 1000, 200, 200 ], [ 100, 80, 80 ]), '1033', 'a long bad run is soon forgotten');
 is(switches([ 8000, 80, 110 ]),
-	'11,28,540,573,2621,2654', 'if the model is wrong, each false start is followed by a longer wait');
+	'33,50,562,595,2643,2676', 'if the model is wrong, each false start is followed by a longer wait');
 
 done_testing();

@@ -14,6 +14,7 @@
  */
 #include "postgres.h"
 
+#include "access/xlogrecovery.h"
 #include "advisor/board.h"
 #include "settings.h"
 #include "storage/latch.h"
@@ -165,6 +166,7 @@ void
 csb_reset_advice(void)
 {
 	TimestampTz now = GetCurrentTimestamp();
+	XLogRecPtr	replayed;
 	IoCounts	io;
 	Latch	   *latch;
 
@@ -172,10 +174,12 @@ csb_reset_advice(void)
 		return;
 
 	csb_read_io_counts(&io);
+	replayed = GetXLogReplayRecPtr(NULL);
 
 	SpinLockAcquire(&board->mutex);
 	memset(&board->tally, 0, sizeof(Tally));
 	board->tally.since = now;
+	board->tally.replay_start = replayed;
 	board->last_io = io;
 	board->resets++;
 	latch = board->latch;

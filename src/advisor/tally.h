@@ -8,6 +8,7 @@
 #ifndef CSB_TALLY_H
 #define CSB_TALLY_H
 
+#include "access/xlogdefs.h"
 #include "advisor/io_counts.h"
 #include "advisor/models.h"
 #include "advisor/watcher.h"
@@ -23,6 +24,7 @@
 typedef struct Tally
 {
 	TimestampTz since;
+	XLogRecPtr	replay_start;	/* how far WAL had been replayed then */
 	ModelCounts models;
 	IoCounts	io;
 

@@ -13,6 +13,8 @@
 
 #include <math.h>
 
+#include "access/xlogrecord.h"
+#include "access/xlogrecovery.h"
 #include "advisor/advisor.h"
 #include "settings.h"
 #include "sweep/sweep.h"
@@ -258,6 +260,9 @@ restorable_reads(const Tally *tally, int factor)
 	/* The startup process reports seldom, and on 15 never. */
 	double		unreported_hits = PAGES_PER_SAMPLE * tally->models.real_hits - io->hits;
 
+	/* Each page that replay uses takes at least this many bytes of WAL. */
+	further = Min(further, (GetXLogReplayRecPtr(NULL) - tally->replay_start) / SizeOfXLogRecord);
+
 	if (!SERVER_COUNTS_RINGS)
 		return further;
 	return Min(further, io->replay_hits + Max(unreported_hits, 0));
@@ -287,11 +292,11 @@ sampling_error(const Tally *tally, int factor)
 static double
 reads_while_learning(const Tally *tally, int factor)
 {
-	/* Probation changes the fate of up to about a quarter of the misses. */
-	double		misses = tally->models.unsettled_misses[factor] / 4.0;
+	double		early = tally->models.early_misses[factor];
 
-	if (factor > TODAYS_FACTOR)
-		misses = tally->models.early_misses[factor];
+	/* Probation changes the fate of up to about a quarter of the misses. */
+	double		unsettled = tally->models.unsettled_misses[factor] / 4.0;
+	double		misses = csb_size_factors[factor] > 1 ? early : unsettled;
 
 	/* Some of those misses were of new pages, which are not read. */
 	return Min(misses * PAGES_PER_SAMPLE, tally->io.reads);

@@ -56,6 +56,17 @@
 #define MOST_INTERRUPTIONS 5
 
 /*
+ * Start as if probation had just lost.  Otherwise the first good stretch of a
+ * load that it does not suit would be enough to switch it on.
+ */
+void
+csb_init_judge(Judge *judge)
+{
+	memset(judge, 0, sizeof(Judge));
+	judge->lead = -LEAD_CAP * SAMPLE_SIZE;
+}
+
+/*
  * Probation has gone out of use, by our verdict or because that expired.
  */
 static void

@@ -18,7 +18,7 @@ typedef enum Verdict
 	VERDICT_CANNOT_TELL,		/* the look was too late to judge by */
 } Verdict;
 
-/* All counts are of sampled misses.  A judge starts out zeroed. */
+/* All counts are of sampled misses. */
 typedef struct Judge
 {
 	bool		pays;
@@ -32,6 +32,7 @@ typedef struct Judge
 	int			interruptions;	/* trials in a row that ended without a loss */
 } Judge;
 
+extern void csb_init_judge(Judge *judge);
 extern Verdict csb_judge(Judge *judge, const Look *look, const ModelCounts *counts,
 						 bool decides);
 

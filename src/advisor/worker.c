@@ -227,6 +227,7 @@ start_watching(bool afresh)
 	fresh->context = context;
 	fresh->watcher = csb_create_watcher(SAMPLE_SIZE);
 	fresh->models = csb_create_models(SAMPLE_SIZE);
+	csb_init_judge(&fresh->judge);
 	fresh->nap_ms = SHORTEST_NAP_MS;
 	advisor = fresh;
 	MemoryContextSwitchTo(oldcontext);

@@ -28,10 +28,11 @@ run_verdict(PG_FUNCTION_ARGS)
 	ArrayType  *array = PG_GETARG_ARRAYTYPE_P(0);
 	const int32 *numbers = (int32 *) ARR_DATA_PTR(array);
 	StringInfo	result = makeStringInfo();
-	Judge		judge = {0};
+	Judge		judge;
 	Look		look = {0};
 	int			looks = 0;
 
+	csb_init_judge(&judge);
 	for (int i = 0; i + 3 < ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)); i += 4)
 	{
 		for (int repeat = 0; repeat < abs(numbers[i]); repeat++)
