@@ -105,6 +105,17 @@ with_standing(Standing old, Standing bits)
 }
 
 /*
+ * Return the standing of a victim's next page.  One that evicts nothing is not
+ * put on probation, just as one from the freelist is not.  Otherwise the first
+ * pass over a pool that has filled would throw away all its counts.
+ */
+static inline Standing
+first_standing(bool evicts)
+{
+	return evicts ? STANDING_NEW : 0;
+}
+
+/*
  * Under probation, this is the first step of a tick.  If the buffer has more
  * than one pass left to rest, count one off and return true: the tick is done.
  */

@@ -74,7 +74,7 @@ sub misses
 			if (!$buffer)
 			{
 				$buffer = $victim->();
-				@$buffer{qw(new rest)} = (1, 0);
+				@$buffer{qw(new rest)} = (defined $buffer->{page}, 0);
 				if (defined $buffer->{page})
 				{
 					my ($entry, $print) = fingerprint($buffer->{page}, $size);

@@ -144,9 +144,8 @@ get_buffer(Models *models, ModelPool *pool)
 		return pool->freelist[--pool->num_free];
 
 	buffer = find_victim(pool);
-	pool->standings[buffer] = STANDING_NEW;
-
 	victim = pool->pages[buffer];
+	pool->standings[buffer] = first_standing(victim != NULL);
 	if (victim != NULL)
 	{
 		pool->evictions++;

@@ -45,15 +45,17 @@ static inline void
 note_victim(BufferDesc *buf, bool probation)
 {
 	volatile Standing *standing;
+	bool		evicts;
 
 	if (!probation && likely(!csb_watched))
 		return;
 
-	if (probation && state_has_page(buffer_state(buf)))
+	evicts = state_has_page(buffer_state(buf));
+	if (probation && evicts)
 		remember_evicted(&csb_evicted, page_in_buffer(buf));
 
 	standing = &csb_standings[buffer_index(buf)];
-	*standing = with_standing(*standing + GENERATION_ONE, STANDING_NEW);
+	*standing = with_standing(*standing + GENERATION_ONE, first_standing(evicts));
 }
 
 #endif							/* CSB_PROBATION_H */
