@@ -3,8 +3,8 @@
  * buffer.h
  *	  All that we know about a buffer descriptor.
  *
- * No other file looks at the bits of a descriptor's state or at its tag, so this
- * is the one to check when a new major version changes them.
+ * No other file looks at the bits of a descriptor's state or at its tag, so
+ * this is the one to check when a new major version changes them.
  *
  * We change a state only by compare-and-swap, and only while the header is
  * unlocked.  Up to PostgreSQL 18, unlocking a header is a plain store, which

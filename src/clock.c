@@ -26,8 +26,9 @@ static uint32 servers_passes;
 
 /*
  * Time the work of a tick: an atomic add, getting past a header's lock, and a
- * swap, here one that changes nothing.  This runs before there are other processes.  Only the
- * fastest of several runs counts, since any of them can be interrupted.
+ * swap, here one that changes nothing.  This runs before there are other
+ * processes.  Only the fastest of several runs counts, since any of them can
+ * be interrupted.
  */
 void
 csb_measure_tick(void)

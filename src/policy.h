@@ -3,11 +3,11 @@
  * policy.h
  *	  The rule of a tick, on plain values.
  *
- * The sweep applies this rule to the real pool, and the advisor's models apply it
- * to theirs.  It therefore knows neither descriptors nor shared memory.
+ * The sweep applies this rule to the real pool, and the advisor's models apply
+ * it to theirs.  It therefore knows neither descriptors nor shared memory.
  *
- * Under either policy a victim is an unpinned buffer with a usage count of zero.
- * The policies differ in how the count gets there.
+ * Under either policy a victim is an unpinned buffer with a usage count of
+ * zero.  The policies differ in how the count gets there.
  *
  * The server's policy lowers it at every tick.  A page that is read once stays
  * for two passes, and the hottest page for only six after its last use.

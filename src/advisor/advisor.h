@@ -3,12 +3,12 @@
  * advisor.h
  *	  What the rest of the library may know of the advisor.
  *
- * The advisor is a background worker (worker.c).  At each look, the watcher turns
- * the changes of buffer descriptors into events (watcher.c, sample.c).  The models
- * replay those on pools of other sizes and policies (models.c).  What they count
- * is added up with the server's own statistics (tally.c, io_counts.c), weighed for
- * a verdict on probation (verdict.c), and posted in shared memory (board.c).
- * trust.c says how far the results can be believed.
+ * The advisor is a background worker (worker.c).  At each look, the watcher
+ * turns the changes of buffer descriptors into events (watcher.c, sample.c).
+ * The models replay those on pools of other sizes and policies (models.c).
+ * What they count is added up with the server's own statistics (tally.c,
+ * io_counts.c), weighed for a verdict on probation (verdict.c), and posted in
+ * shared memory (board.c). trust.c says how far the results can be believed.
  *
  *-------------------------------------------------------------------------
  */

@@ -3,12 +3,12 @@
  * board.c
  *	  The shared memory in which the worker posts its results.
  *
- * What the worker remembers of the pool is in its own memory.  Only its results
- * are here, so that they outlive it.  One spinlock protects them all, and nobody
- * else takes that but to read a view or to reset it.
+ * What the worker remembers of the pool is in its own memory.  Only its
+ * results are here, so that they outlive it.  One spinlock protects them all,
+ * and nobody else takes that but to read a view or to reset it.
  *
- * The worker fetches the tally before a look, and posts it afterwards.  If it has
- * been reset in between, the worker's copy is discarded.
+ * The worker fetches the tally before a look, and posts it afterwards.  If it
+ * has been reset in between, the worker's copy is discarded.
  *
  *-------------------------------------------------------------------------
  */

@@ -5,11 +5,12 @@
  *
  * From PostgreSQL 16 on that is pg_stat_io, and before that pg_stat_database.
  *
- * The usual accessors take the locks under which backends add to the statistics,
- * and copy all of them into a snapshot.  The worker must not be able to hold up a
- * backend, so we read the few counters that we need where they lie.  Each is an
- * aligned word that only grows, until it is reset.  They need not agree with each
- * other any better than backends' reports do, which come a second apart.
+ * The usual accessors take the locks under which backends add to the
+ * statistics, and copy all of them into a snapshot.  The worker must not be
+ * able to hold up a backend, so we read the few counters that we need where
+ * they lie.  Each is an aligned word that only grows, until it is reset.  They
+ * need not agree with each other any better than backends' reports do, which
+ * come a second apart.
  *
  *-------------------------------------------------------------------------
  */
@@ -90,8 +91,9 @@ add_database(IoCounts *counts, Oid database)
 }
 
 /*
- * Append the OIDs that the entries of a directory are named by.  We cannot read
- * pg_database instead without a transaction, and with that, locks and a snapshot.
+ * Append the OIDs that the entries of a directory are named by.  We cannot
+ * read pg_database instead without a transaction, and with that, locks and a
+ * snapshot.
  */
 static List *
 list_oids(List *oids, const char *path)

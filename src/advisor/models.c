@@ -3,15 +3,15 @@
  * models.c
  *	  Models of pools of other sizes, under either policy.
  *
- * Each model is a small pool with a clock sweep of its own, which follows the rule
- * in policy.h.  The watcher reports only on a sample of the pages, chosen by a
- * hash, so the models are smaller than the pools they stand for in proportion.
- * Sampling by hash is from Waldspurger et al., "Efficient MRC Construction with
- * SHARDS", FAST 2015.
+ * Each model is a small pool with a clock sweep of its own, which follows the
+ * rule in policy.h.  The watcher reports only on a sample of the pages, chosen
+ * by a hash, so the models are smaller than the pools they stand for in
+ * proportion.  Sampling by hash is from Waldspurger et al., "Efficient MRC
+ * Construction with SHARDS", FAST 2015.
  *
  * A list of evicted pages in order would be simpler, but that models LRU.  The
- * clock keeps a page that was hot for several passes after its last use, so where
- * the hot set moves, such a list promises too much.
+ * clock keeps a page that was hot for several passes after its last use, so
+ * where the hot set moves, such a list promises too much.
  *
  *-------------------------------------------------------------------------
  */

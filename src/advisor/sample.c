@@ -4,19 +4,20 @@
  *	  Seeing hits on the sampled pages, and seeing those pages dropped.
  *
  * A hit leaves no trace but a higher usage count.  So at each look we read the
- * count of every sampled page, and whatever it is above what the sweep would have
- * left is taken for hits.
+ * count of every sampled page, and whatever it is above what the sweep would
+ * have left is taken for hits.
  *
- * A count of 5 cannot rise, so in a pool that holds everything we would soon see
- * nothing, and conclude that a smaller pool would do as well.  We therefore lower
- * a 5 to 4, as a tick would.  The next hit restores it.  If the hand comes first,
- * the page would be evicted a pass early, so then we give the count back.
+ * A count of 5 cannot rise, so in a pool that holds everything we would soon
+ * see nothing, and conclude that a smaller pool would do as well.  We
+ * therefore lower a 5 to 4, as a tick would.  The next hit restores it.  If
+ * the hand comes first, the page would be evicted a pass early, so then we
+ * give the count back.
  *
- * We read descriptors without their locks, and so can be misled about one page for
- * one look.  A write is a compare-and-swap of the state that we read before the
- * tag.  It can land on another page only if the buffer is reused, and gets to the
- * very same state, in the instant between; that page then has a count that is off
- * by one.
+ * We read descriptors without their locks, and so can be misled about one page
+ * for one look.  A write is a compare-and-swap of the state that we read
+ * before the tag.  It can land on another page only if the buffer is reused,
+ * and gets to the very same state, in the instant between; that page then has
+ * a count that is off by one.
  *
  *-------------------------------------------------------------------------
  */

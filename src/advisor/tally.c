@@ -3,11 +3,11 @@
  * tally.c
  *	  Adding up what the advisor has seen, and making a forecast of it.
  *
- * The models know only of pages that take a buffer.  The server's count of reads
- * also has those of rings, and lacks new pages and those that a standby restores
- * from WAL.  So we take from the models only the difference that another pool
- * would make, and add that to the server's count.  Whatever every pool would do
- * alike then cancels out.
+ * The models know only of pages that take a buffer.  The server's count of
+ * reads also has those of rings, and lacks new pages and those that a standby
+ * restores from WAL.  So we take from the models only the difference that
+ * another pool would make, and add that to the server's count.  Whatever every
+ * pool would do alike then cancels out.
  *
  *-------------------------------------------------------------------------
  */

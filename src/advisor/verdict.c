@@ -3,16 +3,17 @@
  * verdict.c
  *	  Judging whether probation pays.
  *
- * Probation saves reads on most steady loads, and costs a great many where pages
- * are wanted only for a while.  The models of today's pool run both policies all
- * the time, so we keep a running score between them, probation's "lead".  It is
- * capped, so that a long good run cannot pay for a long bad one.
+ * Probation saves reads on most steady loads, and costs a great many where
+ * pages are wanted only for a while.  The models of today's pool run both
+ * policies all the time, so we keep a running score between them, probation's
+ * "lead".  It is capped, so that a long good run cannot pay for a long bad
+ * one.
  *
- * The models can be wrong.  Replay on a standby, for one, often hits a page without
- * raising its count.  So while probation is in use, it is charged with the real
- * pool's misses rather than its model's.  If it then has to be switched off before
- * it has saved anything to speak of, that was a false start, and we wait longer
- * after each before we believe the models again.
+ * The models can be wrong.  Replay on a standby, for one, often hits a page
+ * without raising its count.  So while probation is in use, it is charged with
+ * the real pool's misses rather than its model's.  If it then has to be
+ * switched off before it has saved anything to speak of, that was a false
+ * start, and we wait longer after each before we believe the models again.
  *
  *-------------------------------------------------------------------------
  */
@@ -34,8 +35,9 @@
 
 /*
  * A load can turn so much against probation that we should not wait for the
- * lead to run out.  It loses all of it at once when its misses, beyond a quarter
- * more than the server's, add up to this many pages.  Even in a small pool that must be more than a new session reads from the catalogs.
+ * lead to run out.  It loses all of it at once when its misses, beyond a
+ * quarter more than the server's, add up to this many pages.  Even in a small
+ * pool that must be more than a new session reads from the catalogs.
  */
 #define SLUMP_FACTOR	1.25
 #define SLUMP_LIMIT		Max(NBuffers / 32, 256)

@@ -3,16 +3,16 @@
  * watcher.c
  *	  Seeing pages arrive, by following the hands.
  *
- * A new page appears just behind the hand that chose its buffer.  We keep a hash
- * of each buffer's tag, and at each look read the descriptors that a hand has
- * passed: a changed hash is a new page.  We follow both hands all the time, so we
- * need not care when the sweeps are switched.
+ * A new page appears just behind the hand that chose its buffer.  We keep a
+ * hash of each buffer's tag, and at each look read the descriptors that a hand
+ * has passed: a changed hash is a new page.  We follow both hands all the
+ * time, so we need not care when the sweeps are switched.
  *
- * Pages also arrive where no hand has just been: in a buffer from the freelist, in
- * one that a survey found, or in one that a scan reuses as part of its ring.  To
- * find those we patrol the pool, a stretch at each look.  A ring's pages are no
- * misses for the models, because a ring takes no more of the pool however many
- * pages go through it.
+ * Pages also arrive where no hand has just been: in a buffer from the
+ * freelist, in one that a survey found, or in one that a scan reuses as part
+ * of its ring.  To find those we patrol the pool, a stretch at each look.  A
+ * ring's pages are no misses for the models, because a ring takes no more of
+ * the pool however many pages go through it.
  *
  * A sampled page is handed to sample.c, which sees its hits.
  *
@@ -112,7 +112,8 @@ csb_create_watcher(int sample_size)
 }
 
 /*
- * Return how many ticks of a hand we have to follow before its next for a buffer.
+ * Return how many ticks of a hand we have to follow before its next for a
+ * buffer.
  */
 static uint64
 ticks_until(const Follower *follower, int buf_id)

@@ -6,8 +6,8 @@
  * Backends do nothing for it, and it needs no hook.  It looks at the pool often
  * enough to see pages come and go in order, and sleeps in between.
  *
- * The one lock that it shares with sweepers is the spinlock under which the server
- * reads its hand for us, as it does for the background writer.
+ * The one lock that it shares with sweepers is the spinlock under which the
+ * server reads its hand for us, as it does for the background writer.
  *
  *-------------------------------------------------------------------------
  */

@@ -14,7 +14,7 @@
 
 #include "numa/topology.h"
 
-/* The most that Linux can be configured for; one cpu_set_t holds only 1024 */
+/* Linux can be built for this many CPUs, but one cpu_set_t holds only 1024. */
 #define MAX_CPUS 8192
 
 Topology	csb_topology = {

@@ -5,11 +5,12 @@
  *
  * policy.h has the rule, and search.c applies it.
  *
- * Whether probation should be in use follows from three things: our two settings,
- * which only the postmaster publishes, and the advisor's verdict.  A verdict
- * expires by itself, because a worker that is stuck cannot withdraw it.  Whoever
- * changes one of these, or notices the expiry, calls update_switch().  The
- * postmaster must not wait for a lock, so that function takes none.
+ * Whether probation should be in use follows from three things: our two
+ * settings, which only the postmaster publishes, and the advisor's verdict.  A
+ * verdict expires by itself, because a worker that is stuck cannot withdraw
+ * it.  Whoever changes one of these, or notices the expiry, calls
+ * update_switch().  The postmaster must not wait for a lock, so that function
+ * takes none.
  *
  *-------------------------------------------------------------------------
  */
@@ -102,9 +103,10 @@ should_be_in_use(void)
  * see no need to switch, because we have not done so yet.  So after a swap we
  * look at the inputs again, and return only once they agree with the switch.
  *
- * Switching off has nothing to undo: the standings are simply ignored.  Switching
- * on has to go through all of them, which is no job for a search or a view.
- * Those pass may_start as false, and then switch on only to undo their own swap.
+ * Switching off has nothing to undo: the standings are simply ignored.
+ * Switching on has to go through all of them, which is no job for a search or
+ * a view.  Those pass may_start as false, and then switch on only to undo
+ * their own swap.
  */
 static bool
 update_switch(bool may_start)

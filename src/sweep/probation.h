@@ -3,10 +3,11 @@
  * probation.h
  *	  Probation's shared memory, as the search uses it.
  *
- * The standings and fingerprints are read and written with no lock and no atomic
- * operation.  Two processes can overwrite each other's update, and a buffer from
- * the freelist or a ring gets a new page under its old standing.  Neither does
- * more than misjudge one page: victims are taken by their descriptors alone.
+ * The standings and fingerprints are read and written with no lock and no
+ * atomic operation.  Two processes can overwrite each other's update, and a
+ * buffer from the freelist or a ring gets a new page under its old standing.
+ * Neither does more than misjudge one page: victims are taken by their
+ * descriptors alone.
  *
  *-------------------------------------------------------------------------
  */

@@ -3,28 +3,29 @@
  * ranges.c
  *	  How ticks are claimed, left waiting and adopted.
  *
- * A process claims a range of ticks with one atomic add on the hand, and walks it
- * over as many searches as that takes.  Claims start at one tick, and grow while
- * the process uses them up quickly.
+ * A process claims a range of ticks with one atomic add on the hand, and walks
+ * it over as many searches as that takes.  Claims start at one tick, and grow
+ * while the process uses them up quickly.
  *
- * A range that is walked late costs hits, because its buffers get their next tick
- * too soon afterwards.  Nobody knows when a process will search again, so after
- * each search it leaves the rest of its range waiting in a word of its slot.
- * There the owner, or the slot's next owner, takes it back by exchange, unless
- * another process has adopted it by compare-and-swap.  Every tick that the hand
- * has given out is therefore in exactly one state: walked, in a search, or
- * waiting.
+ * A range that is walked late costs hits, because its buffers get their next
+ * tick too soon afterwards.  Nobody knows when a process will search again, so
+ * after each search it leaves the rest of its range waiting in a word of its
+ * slot.  There the owner, or the slot's next owner, takes it back by exchange,
+ * unless another process has adopted it by compare-and-swap.  Every tick that
+ * the hand has given out is therefore in exactly one state: walked, in a
+ * search, or waiting.
  *
- * A waiting range is "held" at first, and "abandoned" once its owner has ended a
- * transaction or exited.  That is only a hint to adopters.  They leave a held
- * range alone for longer, since its owner is likely to come back for it.
+ * A waiting range is "held" at first, and "abandoned" once its owner has ended
+ * a transaction or exited.  That is only a hint to adopters.  They leave a
+ * held range alone for longer, since its owner is likely to come back for it.
  *
- * To find the ranges that wait, we go round the slots as the hand goes round the
- * buffers, but many times in a pass.  Each claim obliges the claimer to look at
- * the slots that correspond to its ticks.  A process that has just got a range
- * cannot adopt another, so it makes those looks when it next needs ticks, before
- * it may claim again.  If it exits first, it leaves them to its slot's next
- * owner; otherwise nothing would be adopted where each session claims only once.
+ * To find the ranges that wait, we go round the slots as the hand goes round
+ * the buffers, but many times in a pass.  Each claim obliges the claimer to
+ * look at the slots that correspond to its ticks.  A process that has just got
+ * a range cannot adopt another, so it makes those looks when it next needs
+ * ticks, before it may claim again.  If it exits first, it leaves them to its
+ * slot's next owner; otherwise nothing would be adopted where each session
+ * claims only once.
  *
  *-------------------------------------------------------------------------
  */

@@ -3,18 +3,19 @@
  * search.c
  *	  The search for a victim.
  *
- * This is the server's clock sweep, with three differences.  Its ticks come from
- * a range that the process has claimed (see ranges.c), it can age buffers by the
- * rule of probation (see policy.h), and it is bounded.
+ * This is the server's clock sweep, with three differences.  Its ticks come
+ * from a range that the process has claimed (see ranges.c), it can age buffers
+ * by the rule of probation (see policy.h), and it is bounded.
  *
- * The server takes only a buffer whose usage count is zero, so where all are hot,
- * one search ages the whole pool up to five times.  We do the same only for half
- * of max_sweep_ticks.  Then we survey the pool for a cold buffer (see survey.c),
- * and should even that fail, take the next unpinned buffer under the hand.
+ * The server takes only a buffer whose usage count is zero, so where all are
+ * hot, one search ages the whole pool up to five times.  We do the same only
+ * for half of max_sweep_ticks.  Then we survey the pool for a cold buffer (see
+ * survey.c), and should even that fail, take the next unpinned buffer under
+ * the hand.
  *
- * This runs in any process that reads a page, with or without a transaction, and
- * even during exit.  It allocates no memory, and nothing can throw an error during
- * a search.
+ * This runs in any process that reads a page, with or without a transaction,
+ * and even during exit.  It allocates no memory, and nothing can throw an
+ * error during a search.
  *
  *-------------------------------------------------------------------------
  */
@@ -163,7 +164,10 @@ search(bool batching, bool probation)
 		count_claims(ticks, tick, 1);
 	count_search(MySweep.slot, ticks);
 
-	/* A bound of 1 has no patience to lose, so there go by what we took. */
+	/*
+	 * With a bound of 1, patience is zero from the start.  Such a search was
+	 * cut short only if its victim is still in use.
+	 */
 	if (unlikely(patience == 0) &&
 		(csb_max_sweep_ticks > 1 || (buf != NULL && state_usage(buffer_state(buf)) > 0)))
 		slot_count(MySweep.slot, COUNT_BOUNDED_SWEEPS, 1);

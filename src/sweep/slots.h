@@ -5,27 +5,28 @@
  *
  * Locking rules:
  *
- * Sweeping takes no lock but those of buffer headers.  A slot is written only by
- * its owner, the process with that ProcNumber, with two exceptions: anyone may
- * empty "waiting" by compare-and-swap, and a reset writes "at_reset".  One
- * owner's writes are visible to the next, because the PGPROC changes hands under
- * a spinlock.
+ * Sweeping takes no lock but those of buffer headers.  A slot is written only
+ * by its owner, the process with that ProcNumber, with two exceptions: anyone
+ * may empty "waiting" by compare-and-swap, and a reset writes "at_reset".  One
+ * owner's writes are visible to the next, because the PGPROC changes hands
+ * under a spinlock.
  *
- * reset_lock protects at_reset and stats_reset.  Sweepers look at neither.  They
- * raise longest_search and stalls atomically, and a reset stores zero there.
+ * reset_lock protects at_reset and stats_reset.  Sweepers look at neither.
+ * They raise longest_search and stalls atomically, and a reset stores zero
+ * there.
  *
  * Memory ordering, for CPUs such as Arm's that reorder plain accesses:
  *
- * A TickRange describes itself and guards no other data, so handing it over needs
- * no ordering, only atomicity.  Reading a stale "abandoned", or another process's
- * stale "batching", only changes when a range is adopted.  Taking a victim by
- * compare-and-swap is a full barrier, as LockBufHdr() is.
+ * A TickRange describes itself and guards no other data, so handing it over
+ * needs no ordering, only atomicity.  Reading a stale "abandoned", or another
+ * process's stale "batching", only changes when a range is adopted.  Taking a
+ * victim by compare-and-swap is a full barrier, as LockBufHdr() is.
  *
  * The only explicit barriers are for monitoring, where a row must not mix two
  * owners.  A new owner writes its details after it has seen "pid" cleared, and
- * before it sets "pid".  A reader reads "pid" both before and after the details,
- * and discards them if the two differ.  Each side needs a barrier on both sides
- * of the details.
+ * before it sets "pid".  A reader reads "pid" both before and after the
+ * details, and discards them if the two differ.  Each side needs a barrier on
+ * both sides of the details.
  *
  *-------------------------------------------------------------------------
  */

@@ -4,9 +4,9 @@
  *	  Looking for a victim away from the hand.
  *
  * A search that has gone on for long is in a run of hot buffers.  Settling for
- * one of those would evict a page that is wanted again at once, and its miss would
- * start the next long search.  So we survey the whole pool instead, and take a
- * cold buffer from wherever we find one.
+ * one of those would evict a page that is wanted again at once, and its miss
+ * would start the next long search.  So we survey the whole pool instead, and
+ * take a cold buffer from wherever we find one.
  *
  * These looks are not ticks: they move no hand, and age no buffer.
  *
