@@ -111,6 +111,9 @@ is(staged(32768, 4, [ 'stage_hands(20000)', 'stage_hands(40000)', 'stage_hands(1
 	'108976|1|f', 'also while it goes on');
 is( staged(32768, 0, [ 'stage_hands(1), stage_page(0, 1, 0, 0, 1)', '1', 'stage_page(0, 2, 0, 4)', 'stage_hands(20000)', 'stage_hands(40000)' ], $figures),
 	'38975|0|f', 'a victim that was slow to get its page ends only its own search');
+is( staged(32768, 0, [ 'stage_hands(100), stage_page(99, 2, 0, 1)', '1',
+			each_of(500, 900, "stage_hands(33000), $evict") ], $figures),
+	'31075|0|f', 'evictions just ahead of a hand that has come round end a search');
 is( staged(32768, 0, [ each_of(0, 16383, 'stage_hands(327680), stage_page(2 * i, 2, i, 1)') ], $figures),
 	'2|0|t', 'ten passes of short searches are none, but hide pages');
 is( staged(64, 0, ["stage_hands(0, 300), stage_standing(7, 3 * $TAKEN), stage_page(7, 2, 0, 1)"],

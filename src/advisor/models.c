@@ -125,6 +125,7 @@ find_victim(ModelPool *pool)
 		if (pool->policy == POLICY_PROBATION)
 			pool->usage[buffer] =
 				age_on_probation(usage, standing,
+								 (*standing & STANDING_NEW) &&
 								 was_evicted(&pool->evicted, pool->pages[buffer]->id));
 		else
 			pool->usage[buffer] = age_like_server(usage);

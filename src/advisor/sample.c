@@ -27,6 +27,9 @@
 #include "clock.h"
 #include "sweep/sweep.h"
 
+/* How many descriptors ahead we ask the CPU to fetch */
+#define LOOK_AHEAD		16
+
 /* A sampled page in the pool, as we last saw it */
 typedef struct SampledPage
 {
@@ -45,6 +48,22 @@ typedef struct SampledPage
 	 */
 	uint8		ticks_to_come;
 } SampledPage;
+
+/* A hand's travel, in a form that takes no division for each buffer */
+typedef struct Arc
+{
+	int			passes;			/* whole ones, up to more than any count lasts */
+	int			first;			/* and then a stretch of buffers */
+	int			length;
+} Arc;
+
+/* What a look at each page needs to know */
+typedef struct Ticks
+{
+	const Ageing *ageing;
+	Arc			server;
+	Arc			ours;
+} Ticks;
 
 struct Sample
 {
@@ -118,17 +137,26 @@ still_there(const SampledPage *entry, BufferState *state)
 		page.fork == entry->page.fork && page.block == entry->page.block;
 }
 
-/*
- * Return how many ticks a buffer got while a hand travelled.
- */
-static inline uint64
-ticks_for_buffer(Travel travel, int buf_id)
+static Arc
+arc_of(Travel travel)
 {
-	uint64		ahead = NBuffers - 1 - buf_id;
+	Arc			arc;
 
-	if (travel.to == travel.from)
-		return 0;
-	return (travel.to + ahead) / NBuffers - (travel.from + ahead) / NBuffers;
+	arc.passes = Min((travel.to - travel.from) / NBuffers, 2 * MAX_USAGE);
+	arc.first = travel.from % NBuffers;
+	arc.length = (travel.to - travel.from) % NBuffers;
+	return arc;
+}
+
+/*
+ * Return how many ticks a buffer got while a hand went through an arc.
+ */
+static inline int
+ticks_for_buffer(const Arc *arc, int buf_id)
+{
+	int			ahead = buf_id - arc->first;
+
+	return arc->passes + ((ahead < 0 ? ahead + NBuffers : ahead) < arc->length);
 }
 
 /*
@@ -136,19 +164,15 @@ ticks_for_buffer(Travel travel, int buf_id)
  * That is negative if the sweep would have evicted it.
  */
 static int
-usage_if_unused(const SampledPage *entry, Standing standing, const Ageing *ageing)
+usage_if_unused(const SampledPage *entry, Standing standing, const Ticks *ticks)
 {
 	int			usage = entry->usage + entry->ticks_to_come;
 	int			rest_before = passes_to_rest(entry->standing);
 	int			rest = passes_to_rest(standing);
 
-	if (!ageing->probation)
-	{
-		uint64		ticks = ticks_for_buffer(ageing->server, entry->buf_id) +
-			ticks_for_buffer(ageing->ours, entry->buf_id);
-
-		return usage - (int) Min(ticks, 2 * MAX_USAGE);
-	}
+	if (!ticks->ageing->probation)
+		return usage - ticks_for_buffer(&ticks->server, entry->buf_id) -
+			ticks_for_buffer(&ticks->ours, entry->buf_id);
 
 	/*
 	 * Under probation most ticks leave the count alone, and the standing
@@ -194,10 +218,11 @@ give_back(SampledPage *entry, BufferState state)
  */
 static void
 look_at_page(SampledPage *entry, BufferState state, Standing standing,
-			 const Ageing *ageing, EventList *events)
+			 const Ticks *ticks, EventList *events)
 {
+	const Ageing *ageing = ticks->ageing;
 	int			usage = state_usage(state);
-	int			hits = ageing->policy_changed ? 0 : usage - usage_if_unused(entry, standing, ageing);
+	int			hits = ageing->policy_changed ? 0 : usage - usage_if_unused(entry, standing, ticks);
 
 	/*
 	 * One query can pin a page several times, and a count that has reached
@@ -321,7 +346,7 @@ report_truncations(const Sample *sample, EventList *events, int first)
 int
 csb_look_at_sample(Sample *sample, const Ageing *ageing, EventList *events)
 {
-	int			kept = 0;
+	Ticks		ticks = {ageing, arc_of(ageing->server), arc_of(ageing->ours)};
 	int			gone = 0;
 	int			first_drop;
 	int			dropped;
@@ -329,9 +354,16 @@ csb_look_at_sample(Sample *sample, const Ageing *ageing, EventList *events)
 
 	for (int i = 0; i < sample->count; i++)
 	{
-		SampledPage entry = sample->pages[i];
-		Standing	standing = standing_of(entry.buf_id);
+		SampledPage *entry = &sample->pages[i];
+		Standing	standing = standing_of(entry->buf_id);
 		BufferState state;
+
+		/*
+		 * The sample is scattered over the pool, so each read is a cache
+		 * miss.
+		 */
+		if (i + LOOK_AHEAD < sample->count)
+			__builtin_prefetch(GetBufferDescriptor(entry[LOOK_AHEAD].buf_id));
 
 		/*
 		 * A tick writes the count before the standing, and we read them the
@@ -339,15 +371,16 @@ csb_look_at_sample(Sample *sample, const Ageing *ageing, EventList *events)
 		 * hit.
 		 */
 		pg_read_barrier();
-		if (still_there(&entry, &state))
+		if (still_there(entry, &state))
 		{
-			look_at_page(&entry, state, standing, ageing, events);
-			sample->pages[kept++] = entry;
+			look_at_page(entry, state, standing, &ticks, events);
+			if (gone > 0)
+				sample->pages[i - gone] = *entry;
 		}
 		else
-			sample->gone[gone++] = entry;
+			sample->gone[gone++] = *entry;
 	}
-	sample->count = kept;
+	sample->count -= gone;
 
 	/* Read the hand anew, since we may have been descheduled for any time. */
 	passes = (csb_servers_hand() - ageing->server.from) / NBuffers + 1;

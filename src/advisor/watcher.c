@@ -284,12 +284,12 @@ estimate_unseen(Travel travel, uint64 found)
 
 /*
  * Read the server's hand anew, to see how much of its travel it has covered
- * again.  Allow for it to move on while we read.
+ * again.
  */
 static void
 update_blindness(Watcher *watcher)
 {
-	uint64		reach = csb_servers_hand() + 2 * LAG;
+	uint64		reach = csb_servers_hand();
 
 	if (reach > watcher->server.travel.from + NBuffers)
 		watcher->blind_until = reach - NBuffers;
