@@ -35,6 +35,15 @@ RETURN (SELECT pid FROM pg_stat_activity WHERE backend_type = 'clocksweep_batch 
 
 CREATE FUNCTION look() RETURNS void LANGUAGE sql RETURN let_worker_look(worker());
 
+CREATE FUNCTION wait_for_worker() RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+	LOOP
+		PERFORM pg_sleep(0.001), pg_stat_clear_snapshot();
+		EXIT WHEN (count(*) > 0) = current_setting('clocksweep_batch.advisor')::bool
+			FROM clocksweep_batch_forecast;
+	END LOOP;
+END $$;
+
 CREATE FUNCTION step() RETURNS int LANGUAGE sql
 RETURN 1 + pg_size_bytes(current_setting('shared_buffers')) / 8192 / 40;
 

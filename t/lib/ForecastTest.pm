@@ -75,9 +75,12 @@ sub observe
 	my $views = join ', ', map { "'$_', (SELECT json_agg(v) FROM clocksweep_batch_$_ v)" }
 	  qw(forecast probation);
 
-	# The first use of the views reads catalogs, so get that over with.
+	# The first use of the views reads catalogs, so get that over with.  Read the
+	# same ones with and without the advisor: a few pages can tip a load over a
+	# cliff of its hit rate.
 	my $script = qq{
-SELECT setseed(1.0 / @{[ $scenario->{seed} // 1 ]}), $SERVER_READS AS reads, json_build_object($views) \\gset
+SELECT setseed(1.0 / @{[ $scenario->{seed} // 1 ]}), $SERVER_READS AS reads, json_build_object($views),
+       json_build_array(1.5, 1::float8, 1::bigint, now(), 'x'::text, true), wait_for_worker() \\gset
 @{[ $scenario->{warm_up} // '' ]}
 $SETTLE
 SELECT clocksweep_batch_reset_advice(), look(), $SERVER_READS AS before \\gset
@@ -116,7 +119,6 @@ sub measure
 	%settings = (enabled => 'on', batch_size => 64, advisor => 'on', probation => 'off', %settings);
 	restart_with($node, join "\n", "shared_buffers = $buffers",
 		map { "clocksweep_batch.$_ = $settings{$_}" } sort keys %settings);
-	worker_pid($node) if $settings{advisor} eq 'on';
 	return observe($node, $scenario);
 }
 
