@@ -42,7 +42,9 @@ for my $name ('postgres', 'postmaster')
 
 	my ($stacks) = run_command([ qw(perf script --no-inline -F), 'comm,ip,sym', "--input=$dir/perf.data" ]);
 	my @samples = grep { /\A$name\b/ } split /\n\n/, $stacks;
-	my $truth = 100 * grep({ /\bStrategyGetBuffer\b/ } @samples) / @samples;
+
+	# The test module's stub, StrategyGetBuffer@plt, is another symbol.
+	my $truth = 100 * grep({ /\bStrategyGetBuffer$/m } @samples) / @samples;
 
 	# Given a pipe, perf would read that instead of its file.
 	my ($printed) = shell_ok("$name: reported", $dir, "exec </dev/null; $report") =~ /^ *([\d.]+)%/m;
