@@ -84,14 +84,17 @@ for my $enabled ('off', 'on')
 	$node->safe_psql('postgres', 'CHECKPOINT; SELECT probe_set_usage(0)');
 	my ($cleaned, $ticks) = split /\|/,
 	  status($node, '(SELECT buffers_clean FROM pg_stat_bgwriter), ticks');
+	my $all_cleaned = "SELECT buffers_clean >= $cleaned + 2000 FROM pg_stat_bgwriter";
 
 	$node->safe_psql(
 		'postgres', q{
 SET enable_seqscan = off;
-UPDATE pages SET id = id WHERE ctid = ANY (ARRAY(SELECT ctid FROM pages LIMIT 2000));
-SELECT probe_set_usage(0), probe_sweep(100000)});
-	ok( $node->poll_query_until(
-			'postgres', "SELECT buffers_clean >= $cleaned + 2000 FROM pg_stat_bgwriter"),
+UPDATE pages SET id = id WHERE ctid = ANY (ARRAY(SELECT ctid FROM pages LIMIT 2000))});
+
+	# The update has evicted catalogs.  Bring back those that our polling needs
+	# while the updated pages are still in use, or it would write some itself.
+	$node->safe_psql('postgres', "$all_cleaned; SELECT probe_set_usage(0), probe_sweep(100000)");
+	ok($node->poll_query_until('postgres', $all_cleaned),
 		"the writer cleans all 2000 updated pages with enabled = $enabled");
 	is( status($node, "active, ticks > $ticks"),
 		$enabled eq 'on' ? 't|t' : 'f|f',
