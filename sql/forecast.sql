@@ -58,6 +58,11 @@ CALL in_step($$SELECT look_up(i % (5 * buffers)) FROM clocksweep_batch_clock, ge
 SELECT pg_stat_force_next_flush() \gset
 EXECUTE start_counting \gset
 
+-- The worker counts no misses in its first look after a reset, so in_step()
+-- could wait for ever.  That look is over once it has observed a read.
+SELECT look_up(0), pg_stat_force_next_flush() \gset
+CALL wait_for_reads(1);
+
 -- Look up pages at random.  Each pool that the server has saves a fifth of the reads.
 CALL in_step($$SELECT look_up(random() * 5 * buffers) FROM clocksweep_batch_clock, generate_series($1, $2)$$,
              10 * :buffers);
