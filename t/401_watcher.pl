@@ -44,6 +44,12 @@ my $TAKEN = 0x20;
 reports('a higher count is so many hits', 1, ['stage_page(7, 1, 7, 4)'], 'hit 7 x3');
 reports('at the limit, as many as the last time',
 	1, [ 'stage_page(7, 1, 7, 4)', 'stage_page(7, 1, 7, 5)' ], 'hit 7 x3|hit 7 x3');
+reports("or as the fork's latest page had, so that a hot page follows a change of queries",
+	3, [ 'stage_page(7, 1, 7, 4)', "stage_hands(0, 1), stage_standing(30, $TAKEN), stage_page(30, 1, 100, 2)",
+		'stage_page(7, 1, 7, 5)' ], 'hit 7|missed 100 x2|hit 7 x2');
+reports('but not as a page of another fork had',
+	3, [ "stage_hands(0, 1), stage_standing(30, $TAKEN), stage_page(30, 2, 100, 4)", 'stage_page(7, 1, 7, 5)' ],
+	'missed 100 x4|hit 7 x2');
 reports('a tick is no hit, but a count that survives one is',
 	2, [ 'stage_hands(3), stage_page(0, 1, 0, 1), stage_page(2, 1, 2, 1)', '1' ], '|hit 1');
 reports('nor is a tick that is applied before we see the hand move',

@@ -30,6 +30,9 @@
 /* How many descriptors ahead we ask the CPU to fetch */
 #define LOOK_AHEAD		16
 
+/* Entries in the table of bursts; two forks that share one mislead us a little */
+#define NUM_BURSTS		4096
+
 /* A sampled page in the pool, as we last saw it */
 typedef struct SampledPage
 {
@@ -38,7 +41,6 @@ typedef struct SampledPage
 	uint8		usage;
 	Standing	standing;
 	uint8		generation;		/* the buffer's, when the page arrived */
-	uint8		burst;			/* its hits in the last look that saw them all */
 	bool		lowered;		/* is its count one too low, by our doing? */
 
 	/*
@@ -72,6 +74,9 @@ struct Sample
 	int			capacity;
 	SampledPage *pages;
 	SampledPage *gone;			/* those that left since the last look */
+
+	/* By fork: the hits on the last of its pages whose count showed them all */
+	uint8		bursts[NUM_BURSTS];
 };
 
 /*
@@ -99,6 +104,24 @@ csb_is_sampled(const Sample *sample, PageTag tag)
 }
 
 /*
+ * Return how often a page was used, if its count has risen by "hits" to "usage".
+ *
+ * One query can pin a page several times, and a count that has reached the
+ * limit hides how often.  We then go by the latest page of the same fork that
+ * did show it.  The page's own past is a worse guide: a hot page stays at the
+ * limit, so we would never notice that the queries have changed.
+ */
+int
+csb_count_uses(Sample *sample, PageId page, int hits, int usage)
+{
+	uint8	   *burst = &sample->bursts[page.fork % NUM_BURSTS];
+
+	if (usage < MAX_USAGE)
+		*burst = hits;
+	return Max(hits, *burst);
+}
+
+/*
  * Start to follow a page that has arrived in a buffer.  tick_to_come says that
  * the tick that chose the buffer has yet to be reported.
  */
@@ -110,7 +133,6 @@ csb_add_to_sample(Sample *sample, int buf_id, PageId page, int usage,
 		.page = page,
 		.buf_id = buf_id,
 		.usage = usage,
-		.burst = usage < MAX_USAGE ? usage : 1,
 		.standing = standing,
 		.generation = generation_of(standing),
 		.ticks_to_come = tick_to_come,
@@ -217,22 +239,16 @@ give_back(SampledPage *entry, BufferState state)
  * Report the hits on a page since the last look, and keep its next one visible.
  */
 static void
-look_at_page(SampledPage *entry, BufferState state, Standing standing,
-			 const Ticks *ticks, EventList *events)
+look_at_page(Sample *sample, SampledPage *entry, BufferState state,
+			 Standing standing, const Ticks *ticks, EventList *events)
 {
 	const Ageing *ageing = ticks->ageing;
 	int			usage = state_usage(state);
 	int			hits = ageing->policy_changed ? 0 : usage - usage_if_unused(entry, standing, ticks);
 
-	/*
-	 * One query can pin a page several times, and a count that has reached
-	 * the limit hides how often.  Suppose that it is as often as the last
-	 * time.
-	 */
-	if (hits > 0 && usage < MAX_USAGE)
-		entry->burst = hits;
 	if (hits > 0)
-		add_event(events, PAGE_HIT, entry->page, Max(hits, entry->burst));
+		add_event(events, PAGE_HIT, entry->page,
+				  csb_count_uses(sample, entry->page, hits, usage));
 
 	/* After a hit, or probation's first tick, our lowering has left no trace. */
 	if (hits > 0 ||
@@ -373,7 +389,7 @@ csb_look_at_sample(Sample *sample, const Ageing *ageing, EventList *events)
 		pg_read_barrier();
 		if (still_there(entry, &state))
 		{
-			look_at_page(entry, state, standing, &ticks, events);
+			look_at_page(sample, entry, state, standing, &ticks, events);
 			if (gone > 0)
 				sample->pages[i - gone] = *entry;
 		}

@@ -31,6 +31,7 @@ typedef struct Sample Sample;
 
 extern Sample *csb_create_sample(int size);
 extern bool csb_is_sampled(const Sample *sample, PageTag tag);
+extern int	csb_count_uses(Sample *sample, PageId page, int hits, int usage);
 extern void csb_add_to_sample(Sample *sample, int buf_id, PageId page, int usage,
 							  Standing standing, bool tick_to_come);
 extern int	csb_look_at_sample(Sample *sample, const Ageing *ageing, EventList *events);

@@ -175,9 +175,15 @@ page_arrived(Watcher *watcher, int buf_id, SeenBuffer old, PageTag tag,
 
 	if (csb_is_sampled(watcher->sample, tag))
 	{
+		PageId		page = page_id(tag);
+		int			uses = Max(seen->usage, 1);
+
+		/* The counts that the first look finds have built up over any time. */
+		if (!by_ring && watcher->has_looked)
+			uses = csb_count_uses(watcher->sample, page, uses, seen->usage);
 		if (!by_ring)
-			add_event(&look->events, PAGE_MISSED, page_id(tag), Max(seen->usage, 1));
-		csb_add_to_sample(watcher->sample, buf_id, page_id(tag), seen->usage, standing,
+			add_event(&look->events, PAGE_MISSED, page, uses);
+		csb_add_to_sample(watcher->sample, buf_id, page, seen->usage, standing,
 						  !look->probation &&
 						  ((by_server && tick_to_come(&watcher->server, buf_id)) ||
 						   (times_taken > 0 && tick_to_come(&watcher->ours, buf_id))));
@@ -221,20 +227,28 @@ read_buffer(Watcher *watcher, int buf_id, bool at_servers_tick)
 }
 
 /*
- * Read a buffer other than at the server's tick for it.
+ * Read so many buffers from the given one on, other than at the server's ticks
+ * for them.  Returns the buffer that follows them.
  */
-static inline void
-read_buffer_early(Watcher *watcher, int buf_id)
+static int
+read_stretch(Watcher *watcher, int buf_id, int count)
 {
 	const Follower *server = &watcher->server;
 
-	/*
-	 * Leave word for follow_server() only if the hand really is past the
-	 * buffer.  Otherwise it would cut a search short there a pass later.
-	 */
-	if (read_buffer(watcher, buf_id, false) &&
-		server->travel.to + ticks_until(server, buf_id) < csb_servers_hand())
-		watcher->seen[buf_id].found_early = true;
+	for (int i = 0; i < count; i++)
+	{
+		/*
+		 * Leave word for follow_server() only if the hand really is past the
+		 * buffer.  Otherwise it would cut a search short there a pass later.
+		 */
+		if (read_buffer(watcher, buf_id, false) &&
+			server->travel.to + ticks_until(server, buf_id) < csb_servers_hand())
+			watcher->seen[buf_id].found_early = true;
+
+		if (++buf_id == NBuffers)
+			buf_id = 0;
+	}
+	return buf_id;
 }
 
 /*
@@ -399,30 +413,13 @@ follow_ours(Watcher *watcher)
 	Travel		travel = watcher->ours.travel;
 	uint64		first = first_readable(travel);
 	uint64		misses_before = look->misses;
-	int			buf_id = first % NBuffers;
 
-	for (uint64 tick = first; tick < travel.to; tick++)
-	{
-		read_buffer_early(watcher, buf_id);
-		if (++buf_id == NBuffers)
-			buf_id = 0;
-	}
+	read_stretch(watcher, first % NBuffers, travel.to - first);
 
 	/* The generations count the unseen pages, unless they may have wrapped. */
 	if (travel.to - travel.from > (uint64) 2 * NUM_GENERATIONS * NBuffers)
 		look->unseen_misses = Max(look->unseen_misses,
 								  estimate_unseen(travel, look->misses - misses_before));
-}
-
-static void
-patrol(Watcher *watcher, int count)
-{
-	for (int i = 0; i < Min(count, NBuffers); i++)
-	{
-		read_buffer_early(watcher, watcher->patrol_position);
-		if (++watcher->patrol_position == NBuffers)
-			watcher->patrol_position = 0;
-	}
 }
 
 /*
@@ -471,7 +468,8 @@ csb_look(Watcher *watcher, int least_patrol)
 
 	if (watcher->empty_buffers > 0 || look->dropped > 0)
 		least_patrol = Max(least_patrol, FREELIST_PATROL);
-	patrol(watcher, least_patrol);
+	watcher->patrol_position = read_stretch(watcher, watcher->patrol_position,
+											Min(least_patrol, NBuffers));
 	watcher->has_looked = true;
 
 	return look;

@@ -153,6 +153,45 @@ next_nap(double nap_ms, const Look *look, const ModelCounts *counts)
 }
 
 /*
+ * Add the growth of the server's statistics to the tally, if a reading is due.
+ * *last_io is the reading that the tally is up to.
+ */
+static void
+tally_statistics(Tally *tally, IoCounts *last_io, TimestampTz now)
+{
+	IoCounts	io;
+
+	/* If the system's clock was set back, do not wait for it to catch up. */
+	if (now >= advisor->last_statistics &&
+		!TimestampDifferenceExceeds(advisor->last_statistics, now, STATISTICS_MS))
+		return;
+
+	csb_read_io_counts(&io);
+	if (!csb_add_io_counts(&tally->io, last_io, &io))
+		tally->statistics_falls++;
+	tally->in_recovery |= RecoveryInProgress();
+	*last_io = io;
+	advisor->last_statistics = now;
+}
+
+/*
+ * Tell the sweep whether probation pays.
+ */
+static void
+pass_on_verdict(Verdict verdict, const Look *look)
+{
+	bool		in_use;
+
+	/* If we cannot tell, the last verdict stands until it expires. */
+	if (verdict == VERDICT_CANNOT_TELL)
+		return;
+
+	in_use = csb_give_verdict(verdict == VERDICT_PAYS);
+	if (look->probation && !in_use && verdict != VERDICT_PAYS)
+		csb_forget_proofs();
+}
+
+/*
  * Look at the pool, and post the results.
  *
  * The first look, and the first after a reset, is not counted.  It catches up
@@ -172,17 +211,7 @@ look_at_pool(bool first)
 	Verdict		verdict = VERDICT_NO_GAIN;
 
 	/* Read these first, so that they have no reads that the look lacks. */
-	if (now < advisor->last_statistics ||
-		TimestampDifferenceExceeds(advisor->last_statistics, now, STATISTICS_MS))
-	{
-		IoCounts	io;
-
-		csb_read_io_counts(&io);
-		tally.statistics_falls += !csb_add_io_counts(&tally.io, &last_io, &io);
-		tally.in_recovery |= RecoveryInProgress();
-		last_io = io;
-		advisor->last_statistics = now;
-	}
+	tally_statistics(&tally, &last_io, now);
 
 	look = csb_look(advisor->watcher, counted ? (int) (PATROL_PER_MS * advisor->nap_ms) : NBuffers);
 	csb_run_models(advisor->models, &look->events,
@@ -196,15 +225,7 @@ look_at_pool(bool first)
 	if (!first)
 		verdict = csb_judge(&advisor->judge, look, &counts,
 							csb_probation_mode() == PROBATION_AUTO && csb_inactive_reason() == NULL);
-
-	/* If we cannot tell, the last verdict stands until it expires. */
-	if (verdict != VERDICT_CANNOT_TELL)
-	{
-		bool		in_use = csb_give_verdict(verdict == VERDICT_PAYS);
-
-		if (look->probation && !in_use && verdict != VERDICT_PAYS)
-			csb_forget_proofs();
-	}
+	pass_on_verdict(verdict, look);
 
 	/* A reset often comes just before a load, so be ready for one. */
 	advisor->nap_ms = counted ? next_nap(advisor->nap_ms, look, &counts) : SHORTEST_NAP_MS;
