@@ -107,7 +107,11 @@ csb_our_hand(void)
 }
 
 /*
- * Return the same for the server's hand, whose count wraps after 2^32 passes.
+ * Return the same for the server's hand.
+ *
+ * This count can fall.  It wraps after 2^32 passes.  Also, the process that
+ * takes a pass's first tick is the one to count that pass, and if it is held up
+ * until another has counted the next, its pass is missing for the time being.
  */
 uint64
 csb_servers_hand(void)

@@ -105,9 +105,10 @@ with_standing(Standing old, Standing bits)
 }
 
 /*
- * Return the standing of a victim's next page.  One that evicts nothing is not
- * put on probation, just as one from the freelist is not.  Otherwise the first
- * pass over a pool that has filled would throw away all its counts.
+ * Return the first standing of the page that will be read into a victim.  If
+ * the victim was empty, the page is not marked as new, just as one that gets a
+ * buffer from the freelist is not.  Otherwise the first pass after the pool
+ * has filled would set every usage count to zero.
  */
 static inline Standing
 first_standing(bool evicts)

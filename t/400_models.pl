@@ -64,6 +64,7 @@ sub misses
 
 			@$buffer{qw(page usage)} = (undef, 0);
 			push @free, $buffer if $has_freelist;
+			$buffer->{rest} = 0 unless $has_freelist;
 			next;
 		}
 

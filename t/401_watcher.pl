@@ -63,6 +63,8 @@ reports('a buffer that our sweep took is a miss wherever it is',
 	'missed 100');
 reports('a victim that is empty for a moment was not dropped',
 	0, ['stage_page(63, 0, 0, 0, 1)'], '');
+reports('nor was a page whose victim is given up, as when two sessions miss the same page',
+	0, ["stage_hands(0, 1), stage_standing(63, $TAKEN), stage_page(63, 0, 0, 0)"], '');
 reports('empty buffers at the end of a fork are a truncation',
 	2, [ each_of(62, 63, 'stage_page(i, 0, 0, 0)') ],
 	'dropped 62, dropped 63, truncated 62');
@@ -122,6 +124,8 @@ is( staged(32768, 0, [ 'stage_hands(100), stage_page(99, 2, 0, 1)', '1',
 	'31075|0|f', 'evictions just ahead of a hand that has come round end a search');
 is( staged(32768, 0, [ each_of(0, 16383, 'stage_hands(327680), stage_page(2 * i, 2, i, 1)') ], $figures),
 	'2|0|t', 'ten passes of short searches are none, but hide pages');
+is( staged(32768, 0, [ each_of(0, 9999, 'stage_page(i, 0, 0, 0)'), 'stage_hands(9000)', '1' ], $figures),
+	'1|0|f', 'empty buffers end searches, though their new pages were dropped before we looked');
 is( staged(64, 0, ["stage_hands(0, 300), stage_standing(7, 3 * $TAKEN), stage_page(7, 2, 0, 1)"],
 		"look()->>'unseen'"),
 	2, 'our sweep tells how many it hid');

@@ -33,6 +33,16 @@ SELECT (SELECT count(*) FROM clocksweep_batch_forecast), (SELECT count(*) FROM c
 }
 
 is(usage_counts(), '4|500', 'the worker lowers a count of 5 by one, and only once');
+
+set_and_reload($node, 'clocksweep_batch.advisor', 'off');
+is( $node->safe_psql(
+		'postgres', q{
+SELECT look() \gset
+SELECT usagecount, count(*) FROM pg_buffercache
+WHERE relfilenode = pg_relation_filenode('pages') AND relblocknumber < 500 GROUP BY 1}),
+	'5|500',
+	'and gives it back when it stops');
+set_and_reload($node, 'clocksweep_batch.advisor', 'on');
 read_pages($node, 3000, '1000 + i');
 
 set_and_reload($node, 'clocksweep_batch.advisor', 'off');

@@ -127,8 +127,10 @@ SELECT buffers_alloc = $from_freelist + allocations FROM pg_stat_bgwriter, clock
 	'buffers_alloc counts allocations, and not the ticks that they took');
 
 # Choosing victims evicts nothing, so only the writer can clean these pages.
-$node->safe_psql('postgres', "SELECT add_pages('log', 2000), probe_set_usage(0), probe_sweep(100000)");
-ok($node->poll_query_until('postgres', 'SELECT buffers_clean >= 2000 FROM pg_stat_bgwriter'),
-	'the writer cleans ahead of the hand');
+# Our polling would write some, if it had to read its catalogs afterwards.
+my $all_cleaned = 'SELECT buffers_clean >= 2000 FROM pg_stat_bgwriter';
+$node->safe_psql('postgres', "SELECT add_pages('log', 2000)");
+$node->safe_psql('postgres', "$all_cleaned; SELECT probe_set_usage(0), probe_sweep(100000)");
+ok($node->poll_query_until('postgres', $all_cleaned), 'the writer cleans ahead of the hand');
 
 done_testing();

@@ -119,8 +119,8 @@ void
 csb_read_io_counts(IoCounts *counts)
 {
 	/*
-	 * Names such as "." count as InvalidOid, which stands for shared
-	 * catalogs.
+	 * list_oids() turns "." and ".." into InvalidOid.  We rely on that, since
+	 * the statistics of the shared catalogs are kept under InvalidOid.
 	 */
 	List	   *databases = list_oids(NIL, "base");
 	List	   *tablespaces = list_oids(NIL, "pg_tblspc");

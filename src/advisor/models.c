@@ -218,6 +218,8 @@ drop_page(Models *models, KnownPage *page)
 		pool->usage[page->buffer[number]] = 0;
 		if (SERVER_HAS_FREELIST)
 			pool->freelist[pool->num_free++] = page->buffer[number];
+		else
+			pool->standings[page->buffer[number]] = 0;
 	}
 	hash_search(models->known, &page->id, HASH_REMOVE, NULL);
 }

@@ -89,7 +89,10 @@ csb_create_sample(int size)
 
 	sample->hash_limit = ((uint64) size << 32) / NBuffers;
 
-	/* A buffer can be listed twice, from a page's arrival to the next look. */
+	/*
+	 * Leave room for pages that have left, but are listed until the next
+	 * look.
+	 */
 	sample->capacity = 3 * size;
 	sample->pages = palloc(sample->capacity * sizeof(SampledPage));
 	sample->gone = palloc(sample->capacity * sizeof(SampledPage));
@@ -250,7 +253,10 @@ look_at_page(Sample *sample, SampledPage *entry, BufferState state,
 		add_event(events, PAGE_HIT, entry->page,
 				  csb_count_uses(sample, entry->page, hits, usage));
 
-	/* After a hit, or probation's first tick, our lowering has left no trace. */
+	/*
+	 * We no longer owe the page a count if a hit has restored it, or if
+	 * probation's first tick has overwritten it.
+	 */
 	if (hits > 0 ||
 		(ageing->probation && (entry->standing & STANDING_NEW) && usage < entry->usage))
 		entry->lowered = false;
@@ -274,17 +280,19 @@ was_dropped(const SampledPage *entry, uint64 passes)
 {
 	BufferState state = buffer_state(GetBufferDescriptor(entry->buf_id));
 
+	/* Our sweep marks the buffers that it takes. */
+	if (generation_of(standing_of(entry->buf_id)) != entry->generation)
+		return false;
+
 	/* A victim is empty for a moment too, but then it is pinned. */
 	if (!state_has_page(state) && !state_is_pinned(state))
 		return true;
 
 	/*
-	 * The buffer has been reused.  Our sweep would have marked it, the
-	 * server's would have had to age it to zero first, and a ring reuses no
-	 * buffer with a count above 1.
+	 * The buffer has been reused.  The server's sweep would have had to age
+	 * it to zero first, and a ring reuses no buffer with a count above 1.
 	 */
-	return generation_of(standing_of(entry->buf_id)) == entry->generation &&
-		entry->usage >= passes && entry->usage > 1;
+	return entry->usage >= passes && entry->usage > 1;
 }
 
 static int

@@ -467,7 +467,8 @@ csb_probation_reason(bool in_use)
 	int			mode = csb_probation_mode();
 	AdvisorReport report;
 
-	if (in_use && mode == PROBATION_ON)
+	/* The switch follows a change of the mode a moment later. */
+	if (in_use ? mode != PROBATION_AUTO : mode == PROBATION_ON && inactive == NULL)
 		return make_reason("on", "\"clocksweep_batch.probation\" is on");
 	if (in_use)
 		return make_reason("pays", "the advisor finds that it saves reads");

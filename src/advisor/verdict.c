@@ -75,10 +75,10 @@ static void
 end_trial(Judge *judge)
 {
 	/*
-	 * A trial is interrupted by a drought, or if our verdict expires because
-	 * we were late.  Each time in a row it has to have saved more, so that
-	 * probation is not switched on and off for ever.  A first expiry is just
-	 * bad luck.
+	 * A trial is "interrupted" if it ends by a drought, or because we were
+	 * late and our verdict expired.  Each interruption in a row doubles the
+	 * saving that it takes not to be a false start, so that probation is not
+	 * switched on and off for ever.  A first expiry needs no saving.
 	 */
 	bool		expired = judge->pays;
 	bool		interrupted = expired || judge->drought > DROUGHT_LIMIT * SAMPLE_SIZE;

@@ -76,9 +76,9 @@ struct Watcher
 	bool		stall_counted;
 
 	/*
-	 * We cannot tell what happened at the server's ticks before this one, if
-	 * we have not followed them yet: the hand has been round to their buffers
-	 * again.
+	 * The server's hand has lapped all ticks before this one.  Their buffers
+	 * may have been reused since, so they no longer show where searches
+	 * ended.
 	 */
 	uint64		blind_until;
 
@@ -154,7 +154,10 @@ page_arrived(Watcher *watcher, int buf_id, SeenBuffer old, PageTag tag,
 	seen->generation = generation_of(standing);
 	times_taken = (seen->generation + NUM_GENERATIONS - old.generation) % NUM_GENERATIONS;
 
-	/* The server's sweep has to bring a count down to zero, and then return. */
+	/*
+	 * Other than at its tick, the server's sweep can have taken the buffer
+	 * only if it had enough passes to age the old page to zero, and one more.
+	 */
 	by_server = at_servers_tick ||
 		(old.usage < watcher->server_passes && (old.has_page || !SERVER_HAS_FREELIST));
 
@@ -215,8 +218,13 @@ read_buffer(Watcher *watcher, int buf_id, bool at_servers_tick)
 	seen->has_page = state_has_page(state);
 	seen->usage = state_usage(state);
 	watcher->empty_buffers += (int) old.has_page - (int) seen->has_page;
+
+	/*
+	 * The hand takes any empty buffer that it comes to.  If this one is empty
+	 * still, its new page has been dropped already.
+	 */
 	if (!seen->has_page)
-		return false;
+		return at_servers_tick && !old.has_page;
 
 	tag = buffer_tag(buf);
 	seen->hash = hash_page(tag) >> 40;
@@ -238,8 +246,9 @@ read_stretch(Watcher *watcher, int buf_id, int count)
 	for (int i = 0; i < count; i++)
 	{
 		/*
-		 * Leave word for follow_server() only if the hand really is past the
-		 * buffer.  Otherwise it would cut a search short there a pass later.
+		 * Set found_early only if the server's hand has already passed the
+		 * buffer.  Otherwise follow_server() would take the flag for an
+		 * eviction at a later tick, and end a search too soon.
 		 */
 		if (read_buffer(watcher, buf_id, false) &&
 			server->travel.to + ticks_until(server, buf_id) < csb_servers_hand())
@@ -260,7 +269,7 @@ advance(Follower *follower, uint64 hand, bool prompt)
 {
 	uint64		end = hand - Min(hand, LAG);
 
-	/* The server's count can wrap around. */
+	/* The server's count can fall; see csb_servers_hand(). */
 	if (hand < follower->hand)
 		follower->hand = follower->travel.to = hand;
 
@@ -379,7 +388,7 @@ follow_server(Watcher *watcher)
 	uint64		misses_before = look->misses;
 	int			buf_id = first % NBuffers;
 
-	/* This happens only if the hand's count has wrapped around. */
+	/* This happens only if the hand's count has fallen. */
 	if (watcher->search_start > travel.from)
 		watcher->search_start = watcher->blind_until = travel.from;
 

@@ -104,9 +104,9 @@ should_be_in_use(void)
  * look at the inputs again, and return only once they agree with the switch.
  *
  * Switching off has nothing to undo: the standings are simply ignored.
- * Switching on has to go through all of them, which is no job for a search or
- * a view.  Those pass may_start as false, and then switch on only to undo
- * their own swap.
+ * Switching on clears all of them, which is too slow for a search or a view,
+ * so those pass may_start as false.  They then switch on only if they have
+ * just switched off, and find that the inputs have changed since.
  */
 static bool
 update_switch(bool may_start)
@@ -229,8 +229,8 @@ csb_probation_mode(void)
 }
 
 /*
- * Count the buffers that are resting.  That is of interest only while
- * probation is in use.
+ * Count the pages that are resting.  That is of interest only while probation
+ * is in use.  A buffer keeps its standing when its page is dropped.
  */
 int
 csb_count_proven(void)
@@ -238,6 +238,10 @@ csb_count_proven(void)
 	int			count = 0;
 
 	for (int i = 0; i < NBuffers; i++)
-		count += passes_to_rest(csb_standings[i]) > 0;
+	{
+		if (passes_to_rest(csb_standings[i]) > 0 &&
+			state_has_page(buffer_state(GetBufferDescriptor(i))))
+			count++;
+	}
 	return count;
 }

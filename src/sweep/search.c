@@ -21,6 +21,7 @@
  */
 #include "postgres.h"
 
+#include "compat.h"
 #include "policy.h"
 #include "settings.h"
 #include "sweep/probation.h"
@@ -61,8 +62,16 @@ tick_buffer(int buf_id, bool probation, bool desperate)
 {
 	BufferDesc *buf = GetBufferDescriptor(buf_id);
 
-	/* Counting off a rest is ageing too, or the bound would not hold. */
-	if (probation && !desperate && rest_one_pass(&csb_standings[buf_id]))
+	/*
+	 * A tick that only shortens a rest counts as ageing.  Otherwise a search
+	 * could cross resting buffers without limit.
+	 *
+	 * Dropping a page leaves its rest behind.  Where there is no freelist to
+	 * hand out the empty buffer, we must not pass over it.
+	 */
+	if (probation && !desperate &&
+		(SERVER_HAS_FREELIST || state_has_page(buffer_state(buf))) &&
+		rest_one_pass(&csb_standings[buf_id]))
 		return TICK_AGE;
 
 	/* If the state changes before our swap, judge the buffer again. */
@@ -135,8 +144,9 @@ search(bool batching, bool probation)
 			if (unlikely(--patience == 0))
 			{
 				/*
-				 * Reserve one of the allowed looks for the buffer under the
-				 * hand, which we take if the survey finds nothing.
+				 * The survey gets the other half of max_sweep_ticks, less one
+				 * look.  If it finds nothing, we need that one for the next
+				 * unpinned buffer under the hand.
 				 */
 				buf = csb_survey_pool((csb_max_sweep_ticks - 1) / 2, probation);
 				if (buf != NULL)
