@@ -140,7 +140,7 @@ static const CaveatWords caveats[] = {
 	[CAVEAT_UNSEEN_READS] = {
 		.code = "unseen_reads",
 		.cause = "The advisor did not see many of the reads: " UNSEEN_READS_CAUSE ".",
-		.remedy = "Call clocksweep_batch_reset_advice() under the usual load, and look again later.",
+		.remedy = "Look again in a few minutes; if this lasts, call clocksweep_batch_reset_advice() under the usual load.",
 		.affects_advice = false,
 	},
 	[CAVEAT_MODEL_MISMATCH] = {
