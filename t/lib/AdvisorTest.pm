@@ -97,11 +97,7 @@ work_mem = 64MB
 jit = off
 } . ($options{conf} // ''));
 
-	for my $table (sort keys %{ $options{tables} // {} })
-	{
-		sparse_table($node, $options{tables}{$table});
-		$node->safe_psql('postgres', "ALTER TABLE pages RENAME TO $table");
-	}
+	sparse_table($node, $options{tables}{$_}, $_) for sort keys %{ $options{tables} // {} };
 	sparse_table($node, $PAGES);
 	$node->safe_psql('postgres', $IN_STEP);
 

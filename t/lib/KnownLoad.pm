@@ -45,6 +45,12 @@ SELECT probe_set_usage(1), probe_sweep(buffers) FROM clocksweep_batch_clock, gen
 sub watched_stall
 {
 	my ($node) = @_;
+	my $buffers = $node->safe_psql('postgres', 'SELECT buffers FROM clocksweep_batch_clock');
+
+	# The advisor knows that no real search gets past an empty buffer.
+	sparse_table($node, $buffers, 'filler');
+	$node->safe_psql('postgres',
+		"SELECT probe_set_usage(0), probe_read('filler', ARRAY(SELECT generate_series(0, $buffers - 1)))");
 
 	$node->safe_psql(
 		'postgres', q{

@@ -183,12 +183,14 @@ sub crash
 	return;
 }
 
-# Create the table "pages", of so many empty pages, which take no disk space.
+# Create a table, by default "pages", of so many empty pages, which take no
+# disk space.
 sub sparse_table
 {
-	my ($node, $pages) = @_;
+	my ($node, $pages, $name) = @_;
+	$name //= 'pages';
 	my $file = $node->safe_psql('postgres',
-		"CREATE TABLE pages (); SELECT pg_relation_filepath('pages')");
+		"CREATE TABLE $name (); SELECT pg_relation_filepath('$name')");
 
 	truncate $node->data_dir . "/$file", 8192 * $pages
 	  or die "could not extend \"$file\": $!";
