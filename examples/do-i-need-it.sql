@@ -40,13 +40,16 @@ SELECT buffers_alloc AS first_count,
        coalesce(stats_reset::text, '') AS first_reset
 FROM pg_stat_bgwriter \gset
 
--- Sleep in the client, where no statement or transaction can time out.  The
--- session itself still could, so its timeout is lifted until we wake.
+-- Sleep in the client, where no statement can time out.  An idle session still
+-- could, so those timeouts are lifted until we wake.
 \warn Sampling for :duration s ...
 SELECT current_setting('idle_session_timeout') AS idle_timeout,
-       set_config('idle_session_timeout', '0', false) \gset
+       current_setting('idle_in_transaction_session_timeout') AS idle_in_transaction_timeout,
+       set_config('idle_session_timeout', '0', false),
+       set_config('idle_in_transaction_session_timeout', '0', false) \gset
 \set slept `sleep :duration`
 SELECT set_config('idle_session_timeout', :'idle_timeout', false),
+       set_config('idle_in_transaction_session_timeout', :'idle_in_transaction_timeout', false),
        pg_stat_clear_snapshot() \gset
 
 SELECT current_setting('shared_buffers') AS shared_buffers,

@@ -2,10 +2,12 @@
 --
 --     psql -X -f report.sql [-v seconds=60] [-v THRESHOLD=VALUE]...
 --
--- It covers the time since the advice was last reset, or else the next so many
+-- It covers the time since start-up or the last reset, or else the next so many
 -- seconds.  It needs pg_monitor, works on a primary or a standby, and changes
 -- and resets nothing.  docs/do-i-need-it.md explains the thresholds.
 
+\set callers_error_stop :ON_ERROR_STOP
+\set callers_context :SHOW_CONTEXT
 \set ON_ERROR_STOP on
 
 -- Our errors come from a DO block, which is of no interest to the reader.
@@ -46,7 +48,7 @@
 
 SELECT string_agg(name || '=' || value, ' ') AS thresholds,
        min(name || ' must be a number, such as 10 or 0.5')
-           FILTER (WHERE value !~ '^[0-9]{1,9}([.][0-9]{1,9})?$') AS refusal
+           FILTER (WHERE value !~ '^([0-9]{1,9}|[0-9]{0,9}[.][0-9]{1,9})$') AS refusal
 FROM (VALUES ('min_percent', :'min_percent'), ('min_saved_ms', :'min_saved_ms'),
              ('cached_ms', :'cached_ms'), ('stall_ms', :'stall_ms'), ('min_pools', :'min_pools'),
              ('shrink_hours', :'shrink_hours'), ('shrink_reads', :'shrink_reads'))
@@ -70,6 +72,9 @@ FROM (VALUES ('min_percent', :'min_percent'), ('min_saved_ms', :'min_saved_ms'),
                          'ALTER EXTENSION clocksweep_batch UPDATE'
                 WHEN NOT pg_has_role('pg_monitor', 'USAGE')
                     THEN 'the report needs a member of pg_monitor'
+                WHEN NOT has_schema_privilege(extnamespace, 'USAGE')
+                    THEN format('the report cannot use the extension''s schema; have its owner run '
+                                'GRANT USAGE ON SCHEMA %I TO pg_monitor', nspname)
            END AS refusal
     FROM (VALUES ('clocksweep_batch')) AS wanted (extname)
          LEFT JOIN pg_extension USING (extname)
@@ -78,7 +83,7 @@ FROM (VALUES ('min_percent', :'min_percent'), ('min_saved_ms', :'min_saved_ms'),
 
 -- Only an error gives psql a failing exit status.
 \if :{?refusal}
-    SELECT format('DO %L', format('BEGIN RAISE %L; END', :'refusal')) \gexec
+    SELECT format('DO %L', format('BEGIN RAISE USING MESSAGE = %L; END', :'refusal')) \gexec
 \endif
 
 --
@@ -98,14 +103,20 @@ SELECT format($$
 \if :{?seconds}
     SELECT :sample AS first_sample \gset
 
-    -- Sleep in the client, where no statement or transaction can time out.  The
-    -- session itself still could, so its timeout is lifted until we wake.
+    -- Sleep in the client, where no statement can time out.  An idle session
+    -- still could, so those timeouts are lifted until we wake.
     \warn Sampling for :seconds s ...
     SELECT current_setting('idle_session_timeout') AS idle_timeout,
-           set_config('idle_session_timeout', '0', false) \gset
-    \set slept `sleep :seconds`
+           current_setting('idle_in_transaction_session_timeout') AS idle_in_transaction_timeout,
+           set_config('idle_session_timeout', '0', false),
+           set_config('idle_in_transaction_session_timeout', '0', false) \gset
+    \set slept `sleep :seconds && echo yes`
     SELECT set_config('idle_session_timeout', :'idle_timeout', false),
-           pg_stat_clear_snapshot() \gset
+           set_config('idle_in_transaction_session_timeout', :'idle_in_transaction_timeout', false),
+           pg_stat_clear_snapshot(), :'slept' <> 'yes' AS cut_short \gset
+    \if :cut_short
+        DO $$ BEGIN RAISE 'the window was cut short; it needs the command "sleep"'; END $$;
+    \endif
 \endif
 SELECT :sample AS last_sample \gset
 
@@ -126,7 +137,7 @@ last AS (
 ),
 
 server AS (
-    SELECT server_patched, sweep, buffers, in_use AS probation_in_use, reason AS probation_reason,
+    SELECT server_patched, sweep, buffers::numeric, in_use AS probation_in_use, reason AS probation_reason,
            current_setting('clocksweep_batch.probation') AS probation,
            current_setting('clocksweep_batch.enabled')::bool AS enabled,
            current_setting('clocksweep_batch.max_sweep_ticks')::int BETWEEN 1 AND 100000 AS bounded,
@@ -142,6 +153,7 @@ counted AS (
            new.reads - coalesce(old.reads, old.observed_reads, 0) AS own,
            new.reads_with_probation - coalesce(old.reads_with_probation, old.observed_reads, 0) AS patched,
            new.observed_reads - coalesce(old.observed_reads, 0) AS observed,
+           new.observed_reads AS observed_since_reset,
            coalesce(first.at, new.since) AS began,
            first.at IS NOT NULL AND old.since IS DISTINCT FROM new.since AS was_reset,
            old.reads IS NULL AND old.observed_reads > 0.04 * new.observed_reads AS began_unknown,
@@ -155,7 +167,8 @@ counted AS (
 -- This has its one row even if the forecast has none.  The forecast's time for
 -- a read goes back to the last reset, so a window takes its own.
 period AS (
-    SELECT began, elapsed, observed, was_reset, began_unknown,
+    SELECT began, elapsed, observed, observed_since_reset, was_reset, began_unknown,
+           first.at IS NOT NULL AS is_window,
            CASE WHEN NOT was_reset THEN observed / elapsed END AS rate,
            CASE WHEN NOT timed THEN NULL
                 WHEN last.pages > first.pages AND last.ms >= first.ms
@@ -204,13 +217,15 @@ doubt AS (
     SELECT code, why
     FROM (SELECT 1, 0, 'no_advisor',
                  'The advisor is not running.  It needs the library preloaded, '
-                 'clocksweep_batch.advisor = on, and a free slot in max_worker_processes.'
+                 'clocksweep_batch.advisor = on at start-up, and a free slot in max_worker_processes.'
           FROM period WHERE began IS NULL
           UNION ALL
           SELECT 2, 0, 'reset', 'The advice was reset during the window.'
           FROM period WHERE was_reset
           UNION ALL
-          SELECT 3, abs(factor - 1), caveat_code, caveat
+          -- For "learning" we leave out the caveat's remedy, since we have a quicker one.
+          SELECT 3, abs(factor - 1), caveat_code,
+                 CASE caveat_code WHEN 'learning' THEN split_part(caveat, '  ', 1) ELSE caveat END
           FROM pools WHERE caveat_code <> 'ring_hits'
           UNION ALL
           SELECT 4, 0, 'too_few_samples', 'The advisor had too few samples when the window began.'
@@ -230,10 +245,15 @@ doubt AS (
 -- What would pay
 --
 
--- Each further pool's worth of memory has to save min_percent of the reads.
+-- Each further pool's worth of memory has to save min_percent of the reads.  But
+-- where the data in use is far larger than any of these pools, none can.  The
+-- savings then grow in line with the memory, so that four pools save up to 1.5
+-- times what three do, and the largest pool is a first step.
 larger AS (
     SELECT * FROM pools
     WHERE factor > 1 AND percent_saved >= :min_percent * greatest(factor - 1, 1)
+       OR factor = 4 AND percent_saved >= :min_percent
+          AND percent_saved >= 1.3 * (SELECT percent_saved FROM pools WHERE factor = 3)
     ORDER BY ms_saved >= :min_saved_ms DESC, percent_saved - :min_percent * factor DESC, factor
     LIMIT 1
 ),
@@ -247,14 +267,14 @@ smaller AS (
 probation AS (
     SELECT 100 * (1 - patched / nullif(own, 0)) AS percent_saved, (own - patched) * read_ms AS ms_saved,
            own, patched,
-           coalesce((SELECT format('as would about %s MB more of pool',
+           coalesce((SELECT format('like adding about %s MB to the pool',
                                    ceil((low.bytes - today.bytes + (high.bytes - low.bytes)
                                          * (low.own - today.patched) / (low.own - high.own)) / 1048576))
                      FROM pools AS low, pools AS high
                      WHERE low.factor >= 1 AND high.factor > low.factor
                        AND low.own > today.patched AND high.own <= today.patched
                      ORDER BY high.factor, low.factor DESC LIMIT 1),
-                    'which no pool above would') AS like_memory
+                    'more than any pool above') AS like_memory
     FROM pools AS today, period
     WHERE factor = 1
 ),
@@ -348,14 +368,23 @@ steps AS (
 -- How long the advisor needs at this rate: to learn, and to count enough reads.
 -- It learns from four pools of distinct pages, so allow for twice as many reads.
 wait AS (
-    SELECT CASE WHEN observed >= 8.0 * buffers THEN 'Now'
-                ELSE 'After ' || coalesce(ceil((8.0 * buffers - observed) / nullif(rate, 0) / 60) || ' min',
-                                          'a while under load')
+    SELECT CASE WHEN to_learn <= 0 THEN 'Now'
+                WHEN to_learn IS NULL THEN 'After a while under load'
+                ELSE format('After %s min, or sooner if the data fits in the pool', ceil(to_learn / 60))
            END AS learnt,
-           coalesce(ceil(greatest(:min_pools, 1) * buffers / nullif(rate, 0) / 60) || ' min',
-                    'a while under load') AS to_count,
-           format('SELECT %I.clocksweep_batch_reset_advice()', :'schema') AS reset
-    FROM server, period
+           coalesce(ceil(to_count / 60) || ' min', 'a while') AS counted,
+           CASE WHEN to_count IS NULL THEN 'Try again under load.'
+                WHEN is_window THEN format('Try again with -v seconds=%s.',
+                                           least(ceil(greatest(to_count, 2 * elapsed)), 999999))
+                ELSE format('Try again in %s min.', ceil(to_count / 60))
+           END AS try_again,
+           format(CASE WHEN has_function_privilege(reset, 'EXECUTE') THEN 'run SELECT %s'
+                       ELSE 'have a superuser run SELECT %s' END, reset) AS reset
+    FROM server, period,
+         format('%I.clocksweep_batch_reset_advice()', :'schema') AS reset,
+         LATERAL (SELECT CASE WHEN observed_since_reset >= 8 * buffers THEN 0
+                              ELSE (8 * buffers - observed_since_reset) / nullif(rate, 0) END,
+                         greatest(:min_pools, 1) * buffers / nullif(rate, 0)) AS seconds (to_learn, to_count)
 ),
 
 heading AS (
@@ -418,7 +447,7 @@ answer AS (
             WHEN 'ring' THEN 'Keep it.  A smaller one looks free, but may lose a table that is scanned through a ring.'
             WHEN 'too soon' THEN format('Keep it for now.  %s would have done so far, but shrinking needs %s hours of evidence.',
                                         smaller.size, :shrink_hours)
-            WHEN 'shrink' THEN format('Shrink it to %s, for %s more reads a second.',
+            WHEN 'shrink' THEN format('Shrink it to %s.  That would add only %s reads a second.',
                                       smaller.size, round(greatest(smaller.reads_added, 0)))
         END,
         'Patch: ' || CASE patch
@@ -447,17 +476,25 @@ answer AS (
         END,
         'Next:  ' || CASE
             WHEN doubt.code = 'no_advisor'
-                THEN 'Start the advisor, and try again under load.'
+                THEN 'Start the advisor: see to those three, and restart.  Then try again under load.'
             WHEN doubt.code IN ('not_running', 'behind')
                 THEN 'Look for the advisor in the server''s log, and try again once it keeps up.'
             WHEN doubt.code = 'statistics_late'
                 THEN 'Try again in 1 min, or when any long statements have ended.'
+            WHEN doubt.code = 'unseen_reads'
+                THEN format('Try again in 2 min.  If the caveat is still there, %s.', wait.reset)
+            WHEN doubt.code IN ('too_few_samples', 'too_few_reads') AND rate * read_ms < :min_saved_ms
+                THEN format('Even saving all of these reads would not pay.  '
+                            'Try again under more load, or once the report covers %s hours.', :shrink_hours)
             WHEN doubt.code IN ('reset', 'too_few_samples', 'too_few_reads')
-                THEN format('Try again in %s, with a window at least that long.', to_count)
+                THEN try_again
             WHEN doubt.code = 'learning'
-                THEN format('%s, %s.  Try again %s after that.', learnt, reset, to_count)
+                THEN format('%s, %s.  Try again %s after that.', learnt, wait.reset, counted)
+            WHEN doubt.code = 'ring_reads'
+                THEN format('When the scans are over, %s.  If they never are, only a restart with another pool can tell.',
+                            wait.reset)
             WHEN doubt.code IS NOT NULL
-                THEN format('Once the cause is gone, %s.  Try again %s after that.', reset, to_count)
+                THEN format('Once the cause is gone, %s.  Try again %s after that.', wait.reset, counted)
             WHEN 'untimed' IN (pool, patch)
                 THEN 'Time the reads, as above, and try again with -v seconds=60.'
             WHEN server_patched AND patch IN ('reads', 'stalls', 'losing')
@@ -485,3 +522,6 @@ SELECT concat_ws(E'\n\n',
                  (SELECT rtrim(regexp_replace('Caveat: ' || why, '(.{1,96})( +|$)', E'\\1\n', 'g'), E'\n') FROM doubt),
                  (TABLE answer)) AS report \gset
 \qecho :report
+
+\set ON_ERROR_STOP :callers_error_stop
+\set SHOW_CONTEXT :callers_context

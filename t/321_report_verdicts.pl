@@ -81,9 +81,15 @@ $report = report($stock, @DEAR, 'shrink_reads=0');
 like("$report->{Pool} $report->{Patch}", qr/^Keep it\.  A larger one .* Not needed\./,
 	'where nothing helps, nothing is advised');
 
+# Here each further pool saves only a twelfth of the reads, but it goes on so.
+learn($stock, "random() * 13 * $POOL", 20_000, 10_000);
+$report = report($stock, @DEAR);
+like($report->{Pool}, qr/^Grow it to 63 MB: 2\d% fewer/, 'a pool that is far too small is grown by the largest step');
+like(report($stock, 'cached_ms=1000')->{Pool}, qr/^Keep it\. .* kernel's cache/, 'if its reads are dear');
+
 learn($stock, $GAINS, 50_000, 20_000);
 $report = report($stock, @DEAR);
-like($report->{Patch}, qr/^Worth trying: probation would save \d\d% .* about \d+ [kM]B more of pool/,
+like($report->{Patch}, qr/^Worth trying: probation would save \d\d% .* adding about \d+ MB to the pool/,
 	'the patch is compared with the memory that would save as much');
 like($report->{output}, qr/largest pool is still improving/, 'a curve that still falls is pointed out');
 like(changes($report), qr/enabled = 'on'; .*probation = 'auto';/, 'the patch comes with its settings');

@@ -5,6 +5,7 @@ use warnings FATAL => 'all';
 
 use AdvisorTest;
 use KnownLoad;
+use PsqlScript;
 use ReportTest;
 use SweepTest;
 use Test::More;
@@ -42,11 +43,15 @@ refused(report($node, $_), (split /=/)[0] . ' must be a', "$_ is refused")
   for 'seconds=0', "seconds=1'; --", 'min_percent=', 'cached_ms=-1', 'shrink_hours=1 OR true';
 
 run_load($node, reading(1.5 * $POOL, $uniform));
-undecided(report($node, @DEAR), qr/learn/, qr/^After \d+ min, SELECT "Odd 'Name"\.clocksweep_batch_reset_advice\(\)/,
+undecided(report($node, @DEAR), qr/learn/,
+	qr/^After \d+ min, .* have a superuser run SELECT "Odd 'Name"\.clocksweep_batch_reset_advice\(\)/,
 	'while the advisor is learning');
 
 run_load($node, reading(15 * $POOL, $uniform));
-undecided(report($node, @DEAR), qr/learn/, qr/^Now, SELECT/, 'when it has learnt, but the count includes that time');
+$node->safe_psql('postgres', 'GRANT EXECUTE ON FUNCTION clocksweep_batch_reset_advice TO watcher');
+undecided(report($node, @DEAR), qr/learn/, qr/^Now, run SELECT/, 'when it has learnt, but the count includes that time');
+undecided(report_during($node, sub { }, @DEAR, 'seconds=1'), qr/learn/, qr/^Now, run SELECT/,
+	'however short the window');
 
 learn($node, $uniform, 1, 5 * $POOL);
 my $since = 'SELECT min(since) FROM clocksweep_batch_forecast';
@@ -55,6 +60,8 @@ like(report($node, @DEAR)->{Pool}, qr/^Grow/, 'after a reset, there is a verdict
 is($node->safe_psql('postgres', $since), $before, 'the report resets nothing');
 undecided(report($node, @DEAR, 'min_pools=5'), qr/too few reads: \d+, where 10000/, qr/^Try again in \d+ min/,
 	'with too few reads');
+undecided(report($node, 'min_pools=999999999', 'min_saved_ms=999999', 'cached_ms=.5'),
+	qr/too few reads/, qr/^Even saving all .* 24 hours/, 'which are not worth waiting for');
 
 # The window's reads are its own, and its rate is over the time that passed.
 $node->safe_psql('postgres', "ALTER ROLE watcher SET idle_session_timeout = '2s'");
@@ -67,17 +74,31 @@ ok( $misses / $report->{in_all} - 1 <= $rate && $rate <= ($misses + 300) / $repo
 like($report->{Pool}, qr/^Grow/, 'and has a verdict');
 $node->safe_psql('postgres', 'ALTER ROLE watcher RESET idle_session_timeout');
 
-undecided(report_during($node, sub { }, @DEAR, 'seconds=1'), qr/too few reads/, qr/^Try again in/,
+is( psql_sampling(
+		$node, q{
+SET idle_in_transaction_session_timeout = '2s';
+\set ON_ERROR_STOP off
+\set AUTOCOMMIT off
+\i examples/report.sql
+SELECT current_setting('idle_in_transaction_session_timeout') || ' ' || :'ON_ERROR_STOP' AS afterwards},
+		sub { sleep 3 }, '--set=seconds=1')->{afterwards},
+	'2s off',
+	"it also outlasts the timeout of a transaction, and leaves the caller's settings as they were");
+
+my (undef, $out, $err) = $node->psql('postgres', "\\setenv PATH /nowhere\n\\set seconds 30\n\\i examples/report.sql");
+like("$out $err", qr/^ .*ERROR: +the window was cut short/s, 'a window that was not waited for is no result');
+
+undecided(report_during($node, sub { }, @DEAR, 'seconds=1'), qr/too few reads/, qr/^Try again (?:under load|with -v seconds=\d+)/,
 	'an idle window after a busy time');
 undecided(report_during($node, sub { learn($node, $uniform, 1, 10 * $POOL) }, @DEAR, 'seconds=1'),
-	qr/reset during the window/, qr/^Try again in/, 'a reset in the window');
+	qr/reset during the window/, qr/^Try again under load/, 'a reset in the window');
 
 run_load($node, 'SELECT clocksweep_batch_reset_advice(), look();');
 like(report_during($node, sub { run_load($node, reading(10 * $POOL, $uniform)) }, @DEAR, 'seconds=1')->{Pool},
 	qr/^Grow/, 'a window can begin right after a reset');
 
 run_load($node, $PAUSE . unwatched(10 * $POOL, $uniform) . $RESUME);
-undecided(report($node, @DEAR), qr/faster than/, qr/^Once the cause is gone, SELECT/, 'a late worker');
+undecided(report($node, @DEAR), qr/faster than/, qr/^Once the cause is gone, run SELECT/, 'a late worker');
 
 my $standby = start_standby($node);
 learn($standby, $uniform, 15 * $POOL, 5 * $POOL);
@@ -128,6 +149,8 @@ SKIP:
 	like(report($node)->{output}, qr/forbids ALTER SYSTEM/, 'it says if its commands would be refused');
 }
 
+$node->safe_psql('postgres', q{REVOKE USAGE ON SCHEMA "Odd 'Name" FROM pg_monitor});
+refused(report($node), q{.* GRANT USAGE ON SCHEMA "Odd 'Name" TO pg_monitor}, 'a schema that it may not use is named');
 $node->safe_psql('postgres', 'REVOKE pg_monitor FROM watcher');
 refused(report($node), 'the report needs a member of pg_monitor', 'a role without the right is told');
 $node->safe_psql('postgres', 'DROP EXTENSION clocksweep_batch');
