@@ -34,13 +34,13 @@ for my $page (doc_pages())
 	$node->init_from_backup($template, 'fresh');
 	$node->start;
 	$node->safe_psql('postgres', 'CREATE EXTENSION clocksweep_batch')
-	  unless grep { !$_->{skip} && $_->{code} =~ /CREATE EXTENSION clocksweep_batch/i } @blocks;
+	  unless grep { !$_->{elsewhere} && $_->{code} =~ /CREATE EXTENSION clocksweep_batch/i } @blocks;
 
 	for my $block (@blocks)
 	{
 	  SKIP:
 		{
-			skip "$block->{where}: $block->{skip}", 1 if $block->{skip};
+			skip "$block->{where} is run by $block->{elsewhere}", 1 if $block->{elsewhere};
 			skip "$block->{where} is for PostgreSQL $block->{major}", 1
 			  if $block->{major} && $block->{major} != $node->pg_version->major;
 

@@ -2,10 +2,10 @@
 #
 # A comment on the line above a fence says how to treat the block:
 #
-#   <!-- test: skip, REASON -->   do not run it
-#   <!-- test: 18 only -->        run it on that major version alone
-#   <!-- test: prints TEXT -->    its output must be that
-#   <!-- test: debian NAME -->    a step of t/packages/, run only there
+#   <!-- test: elsewhere, FILE -->   it needs a set-up that only that test has
+#   <!-- test: 18 only -->           run it on that major version alone
+#   <!-- test: prints TEXT -->       its output must be that
+#   <!-- test: debian NAME -->       a step of t/packages/, run only there
 package DocBlocks;
 
 use strict;
@@ -32,7 +32,7 @@ sub doc_pages
 }
 
 # doc_blocks(PAGE, LANGUAGE): hashes of "code", "where" (page and line), and
-# one of "skip", "major", "output" or "step" if there is such a comment.
+# one of "elsewhere", "major", "output" or "step" if there is such a comment.
 sub doc_blocks
 {
 	my ($page, $language) = @_;
@@ -55,9 +55,11 @@ sub doc_blocks
 		next if $language ne ($tag =~ s/^(?:bash|shell)$/sh/r);
 		if (defined $note)
 		{
-			$note =~ /^(?:skip, (?<skip>.+)|(?<major>\d+) only|prints (?<output>.+)|debian (?<step>\S+))$/
+			$note =~ /^(?:elsewhere, (?<elsewhere>\S+)|(?<major>\d+) only|prints (?<output>.+)|debian (?<step>\S+))$/
 			  or die "$block{where}: unrecognized comment \"test: $note\"";
 			%block = (%block, %+);
+			die "$block{where}: there is no test \"$block{elsewhere}\""
+			  if $block{elsewhere} && !-e $block{elsewhere};
 		}
 		push @blocks, \%block;
 	}

@@ -35,9 +35,9 @@ for my $page (doc_pages())
 	{
 		shell_ok("$block->{where}: syntax", '.', 'bash -n <<<"$code"',
 			code => $block->{code});
-		Test::More->builder->skip("$block->{where}: $block->{skip}")
-		  if $block->{skip};
-		$script .= $block->{code} unless $block->{skip} || $block->{step};
+		Test::More->builder->skip("$block->{where} is run by $block->{elsewhere}")
+		  if $block->{elsewhere};
+		$script .= $block->{code} unless $block->{elsewhere} || $block->{step};
 	}
 	next if $script eq '';
 

@@ -1,6 +1,7 @@
 # The documented "perf report" prints the share of the server's own CPU time
-# that goes to finding victims.  The page records the whole machine, as root;
-# here we record only processes that we start.
+# that goes to finding victims.  The page records the whole machine, as root.
+# We run its command without that, on processes that we start, and sample more
+# often, since they are short.
 use strict;
 use warnings FATAL => 'all';
 
@@ -12,13 +13,14 @@ use SweepTest;
 use Test::More;
 
 my $dir = abs_path(PostgreSQL::Test::Utils::tempdir);
-my $record =
-  'perf record --output perf.data --event cpu-clock:u --user-callchains --freq 499 --call-graph dwarf,1024';
+my $block = doc_code('docs/do-i-need-it.md', 'sh', 'perf report');
+my ($options, $report) = $block =~ /^sudo perf record --all-cpus (.*?) -- sleep \d+\nsudo (perf report.*)/s
+  or die "unexpected commands: $block";
+my $record = "perf record $options --freq 499 --event cpu-clock:u --user-callchains --output perf.data";
 
 plan skip_all => 'needs perf, and kernel.perf_event_paranoid of at most 2'
-  unless (shell($dir, "$record -- true"))[0];
+  unless (shell($dir, 'perf record --event cpu-clock:u --output perf.data -- true'))[0];
 
-my ($report) = doc_code('docs/do-i-need-it.md', 'sh', 'perf report') =~ /sudo (perf report.*)/s;
 my $node = start_node('stock', stock => 1, preload => '');
 $node->stop;
 
