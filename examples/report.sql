@@ -372,16 +372,16 @@ wait AS (
                 WHEN to_learn IS NULL THEN 'After a while under load'
                 ELSE format('After %s min, or sooner if the data fits in the pool', ceil(to_learn / 60))
            END AS learnt,
-           coalesce(ceil(to_count / 60) || ' min', 'a while') AS counted,
+           coalesce(ceil(to_count / 60) || ' min', 'a while') AS time_to_count,
            CASE WHEN to_count IS NULL THEN 'Try again under load.'
                 WHEN is_window THEN format('Try again with -v seconds=%s.',
                                            least(ceil(greatest(to_count, 2 * elapsed)), 999999))
                 ELSE format('Try again in %s min.', ceil(to_count / 60))
            END AS try_again,
-           format(CASE WHEN has_function_privilege(reset, 'EXECUTE') THEN 'run SELECT %s'
-                       ELSE 'have a superuser run SELECT %s' END, reset) AS reset
+           format(CASE WHEN has_function_privilege(reset_call, 'EXECUTE') THEN 'run SELECT %s'
+                       ELSE 'have a superuser run SELECT %s' END, reset_call) AS reset
     FROM server, period,
-         format('%I.clocksweep_batch_reset_advice()', :'schema') AS reset,
+         format('%I.clocksweep_batch_reset_advice()', :'schema') AS reset_call,
          LATERAL (SELECT CASE WHEN observed_since_reset >= 8 * buffers THEN 0
                               ELSE (8 * buffers - observed_since_reset) / nullif(rate, 0) END,
                          greatest(:min_pools, 1) * buffers / nullif(rate, 0)) AS seconds (to_learn, to_count)
@@ -482,19 +482,19 @@ answer AS (
             WHEN doubt.code = 'statistics_late'
                 THEN 'Try again in 1 min, or when any long statements have ended.'
             WHEN doubt.code = 'unseen_reads'
-                THEN format('Try again in 2 min.  If the caveat is still there, %s.', wait.reset)
+                THEN format('Try again in 2 min.  If the caveat is still there, %s.', reset)
             WHEN doubt.code IN ('too_few_samples', 'too_few_reads') AND rate * read_ms < :min_saved_ms
                 THEN format('Even saving all of these reads would not pay.  '
                             'Try again under more load, or once the report covers %s hours.', :shrink_hours)
             WHEN doubt.code IN ('reset', 'too_few_samples', 'too_few_reads')
                 THEN try_again
             WHEN doubt.code = 'learning'
-                THEN format('%s, %s.  Try again %s after that.', learnt, wait.reset, counted)
+                THEN format('%s, %s.  Try again %s after that.', learnt, reset, time_to_count)
             WHEN doubt.code = 'ring_reads'
                 THEN format('When the scans are over, %s.  If they never are, only a restart with another pool can tell.',
-                            wait.reset)
+                            reset)
             WHEN doubt.code IS NOT NULL
-                THEN format('Once the cause is gone, %s.  Try again %s after that.', wait.reset, counted)
+                THEN format('Once the cause is gone, %s.  Try again %s after that.', reset, time_to_count)
             WHEN 'untimed' IN (pool, patch)
                 THEN 'Time the reads, as above, and try again with -v seconds=60.'
             WHEN server_patched AND patch IN ('reads', 'stalls', 'losing')

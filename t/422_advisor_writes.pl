@@ -12,13 +12,14 @@ need_module('pg_buffercache');
 my $node = start_advised_node('stock', stock => 1);
 $node->safe_psql('postgres', 'CREATE EXTENSION pg_buffercache');
 
+my $counts = q{
+SELECT usagecount, count(*) FROM pg_buffercache
+WHERE relfilenode = pg_relation_filenode('pages') AND relblocknumber < 500 GROUP BY 1};
+
 # Use 500 pages six times, and return the counts that the worker leaves them.
 sub usage_counts
 {
-	return $node->safe_psql(
-		'postgres', unwatched(3000, 'i / 6') . qq{$SETTLE
-SELECT usagecount, count(*) FROM pg_buffercache
-WHERE relfilenode = pg_relation_filenode('pages') AND relblocknumber < 500 GROUP BY 1});
+	return $node->safe_psql('postgres', unwatched(3000, 'i / 6') . $SETTLE . $counts);
 }
 
 # The rows of both views, and the NOTICEs
@@ -35,13 +36,7 @@ SELECT (SELECT count(*) FROM clocksweep_batch_forecast), (SELECT count(*) FROM c
 is(usage_counts(), '4|500', 'the worker lowers a count of 5 by one, and only once');
 
 set_and_reload($node, 'clocksweep_batch.advisor', 'off');
-is( $node->safe_psql(
-		'postgres', q{
-SELECT look() \gset
-SELECT usagecount, count(*) FROM pg_buffercache
-WHERE relfilenode = pg_relation_filenode('pages') AND relblocknumber < 500 GROUP BY 1}),
-	'5|500',
-	'and gives it back when it stops');
+is($node->safe_psql('postgres', "SELECT look() \\gset\n$counts"), '5|500', 'and gives it back when it stops');
 set_and_reload($node, 'clocksweep_batch.advisor', 'on');
 read_pages($node, 3000, '1000 + i');
 
