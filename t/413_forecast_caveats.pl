@@ -82,8 +82,10 @@ $session->quit;
 near($reads, $truth, 5, 'after it, its reads count once');
 is($code // '', '', 'and there is no caveat');
 
+# On 15 a database takes its count of reads with it.  Let the worker see that
+# fall by itself.  Otherwise it loses the reads that follow, and says so instead.
 fill_database($node, 'doomed');
-$result = observe($node, { load => "DROP DATABASE doomed;\n" . reading(3000, $uniform) });
+$result = observe($node, { load => "DROP DATABASE doomed; $SETTLE" . reading(3000, $uniform) });
 says($result, 'dropped', 'a database that filled the pool is dropped');
 
 $result = observe($node, steady($uniform, 15_000, 5000));
