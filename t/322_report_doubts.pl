@@ -106,6 +106,16 @@ $report = report($standby, @DEAR);
 like("$report->{Server} $report->{Pool}", qr/ standby;.* Grow/, 'a standby gets its verdict');
 $standby->stop;
 
+# The statistics of 15 do not tell a ring's reads from others.
+my @ring_reads =
+  server_major() >= 16
+  ? (qr/^Many reads are by large scans/, qr/^When the scans are over, run SELECT .* only a restart/)
+  : (qr/^The advisor did not see many of the reads/, qr/^Try again in 2 min\. .* run SELECT/);
+sparse_table($node, 5 * $POOL, 'large');
+learn($node, $uniform, 15 * $POOL, 5 * $POOL);
+run_load($node, 'SELECT count(*) FROM large;');
+undecided(report($node, @DEAR), @ring_reads, 'when a large scan makes half of the reads');
+
 # The table stays in the pool, though it is scanned through a ring.
 $node->restart;
 worker_pid($node);
