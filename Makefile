@@ -17,11 +17,12 @@ else
 
 MODULE_big = clocksweep_batch
 OBJS = \
-	src/advisor/board.o \
 	src/advisor/io_counts.o \
 	src/advisor/models.o \
+	src/advisor/round.o \
 	src/advisor/sample.o \
-	src/advisor/tally.o \
+	src/advisor/shared_state.o \
+	src/advisor/totals.o \
 	src/advisor/trust.o \
 	src/advisor/verdict.o \
 	src/advisor/watcher.o \
@@ -40,7 +41,12 @@ OBJS = \
 	src/sweep/slots.o \
 	src/sweep/statistics.o \
 	src/sweep/survey.o \
-	src/views.o
+	src/views/batches.o \
+	src/views/forecast.o \
+	src/views/policy.o \
+	src/views/reset.o \
+	src/views/row.o \
+	src/views/searches.o
 PGFILEDESC = "clocksweep_batch - watch the clock sweep, and batch its ticks"
 
 EXTENSION = clocksweep_batch

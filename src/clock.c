@@ -10,19 +10,23 @@
 #include "buffer.h"
 #include "clock.h"
 #include "portability/instr_time.h"
+#include "storage/proc.h"
 #include "storage/shmem.h"
 
-ClockShared *csb_clock = NULL;
+static ClockShared stopped_clock;
+
+ClockShared *csb_clock = &stopped_clock;
 double		csb_tick_ms = 0;
+
+/* The highest count of the server's hand that csb_total_ticks() has used */
+static pg_atomic_uint64 *servers_highest = NULL;
 
 /*
  * The only way to read the server's hand is StrategySyncStart(), and on a
- * patched server that calls csb_report_hand() to amend its answer.  The hook
- * has no argument that says who is asking, so csb_servers_hand() asks for the
- * count of passes to be stored in this variable, and csb_report_hand() knows
- * such a call by the variable's address.
+ * patched server that calls csb_report_hand() to amend its answer.  This is set
+ * while we ask, since we want the answer as it is.
  */
-static uint32 servers_passes;
+static bool reading_servers_hand = false;
 
 /*
  * Time the work of a tick: an atomic add, getting past a header's lock, and a
@@ -79,6 +83,29 @@ csb_create_clock(void)
 	pg_atomic_init_u64(&csb_clock->hand, 0);
 }
 
+void
+csb_request_tick_count(void)
+{
+	RequestAddinShmemSpace(sizeof(pg_atomic_uint64));
+}
+
+/*
+ * Find or create what csb_total_ticks() remembers.  That function works even
+ * if the library is not preloaded.  These few bytes then come out of the spare
+ * shared memory that the server sets aside for such modules.
+ */
+void
+csb_attach_tick_count(void)
+{
+	bool		found;
+
+	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
+	servers_highest = ShmemInitStruct("clocksweep_batch tick count", sizeof(pg_atomic_uint64), &found);
+	if (!found)
+		pg_atomic_init_u64(servers_highest, 0);
+	LWLockRelease(AddinShmemInitLock);
+}
+
 /*
  * Switch between the sweeps.
  *
@@ -89,7 +116,7 @@ csb_create_clock(void)
 void
 csb_switch_hands(bool use_ours)
 {
-	if (IsUnderPostmaster || csb_clock == NULL || csb_clock->enabled == use_ours)
+	if (IsUnderPostmaster || csb_clock->enabled == use_ours)
 		return;
 
 	pg_atomic_write_u32(&csb_clock->switches,
@@ -103,7 +130,7 @@ csb_switch_hands(bool use_ours)
 uint64
 csb_our_hand(void)
 {
-	return csb_clock ? pg_atomic_read_u64(&csb_clock->hand) : 0;
+	return pg_atomic_read_u64(&csb_clock->hand);
 }
 
 /*
@@ -116,10 +143,51 @@ csb_our_hand(void)
 uint64
 csb_servers_hand(void)
 {
-	/* Asking for allocations too would take them from the background writer. */
-	int			position = StrategySyncStart(&servers_passes, NULL);
+	uint32		passes;
+	int			position;
 
-	return (uint64) servers_passes * NBuffers + position;
+	/* Asking for allocations too would take them from the background writer. */
+	reading_servers_hand = true;
+	position = StrategySyncStart(&passes, NULL);
+	reading_servers_hand = false;
+
+	return (uint64) passes * NBuffers + position;
+}
+
+/*
+ * Return the ticks that both hands have given out.  This count never falls.
+ */
+uint64
+csb_total_ticks(void)
+{
+	uint64		period = (uint64) NBuffers << 32;
+	uint64		highest;
+	uint64		progress;
+	uint64		ticks;
+
+	if (servers_highest == NULL)
+		csb_attach_tick_count();
+
+	/* The hand's spinlock keeps these two reads in order. */
+	highest = pg_atomic_read_u64(servers_highest);
+	progress = (csb_servers_hand() + period - highest % period) % period;
+
+	/*
+	 * Each process can be holding up at most one pass.  A count that is behind
+	 * by no more than that has dipped, and any other has moved on, perhaps by
+	 * wrapping around.
+	 */
+	if (period - progress <= (uint64) (MaxBackends + NUM_AUXILIARY_PROCS) * NBuffers)
+		progress = 0;
+	ticks = highest + progress;
+
+	/* A swap that fails leaves the other process's count in "highest". */
+	while (highest < ticks)
+	{
+		if (pg_atomic_compare_exchange_u64(servers_highest, &highest, ticks))
+			break;
+	}
+	return Max(highest, ticks) + csb_our_hand();
 }
 
 /*
@@ -136,7 +204,7 @@ csb_report_hand(int buf_id, uint32 *complete_passes)
 	uint32		switches;
 	uint64		hand;
 
-	if (csb_clock == NULL || complete_passes == &servers_passes)
+	if (reading_servers_hand)
 		return buf_id;
 
 	switches = pg_atomic_read_u32(&csb_clock->switches);

@@ -44,7 +44,7 @@ typedef struct ClockShared
 	NEW_CACHE_LINE pg_atomic_uint64 hand;
 } ClockShared;
 
-/* NULL unless our sweep is registered */
+/* Where our sweep has no shared memory, this is a hand that never moves. */
 extern ClockShared *csb_clock;
 
 /* What a tick takes on this machine; measured if the library is preloaded */
@@ -53,9 +53,12 @@ extern double csb_tick_ms;
 extern void csb_measure_tick(void);
 extern void csb_request_clock(void);
 extern void csb_create_clock(void);
+extern void csb_request_tick_count(void);
+extern void csb_attach_tick_count(void);
 extern void csb_switch_hands(bool use_ours);
 extern uint64 csb_our_hand(void);
 extern uint64 csb_servers_hand(void);
+extern uint64 csb_total_ticks(void);
 extern int	csb_report_hand(int buf_id, uint32 *complete_passes);
 
 #endif							/* CSB_CLOCK_H */

@@ -18,11 +18,14 @@
 #include "settings.h"
 #include "sweep/sweep.h"
 
-CSB_MODULE_MAGIC("clocksweep_batch", "1.2");
+CSB_MODULE_MAGIC("clocksweep_batch", "1.3");
 
 static void
 assign_enabled(bool newval, void *extra)
 {
+	if (!csb_have_sweep)
+		return;
+
 	csb_switch_hands(newval);
 
 	/* Probation is in use only while our sweep is. */
@@ -32,7 +35,8 @@ assign_enabled(bool newval, void *extra)
 static void
 assign_probation(int newval, void *extra)
 {
-	csb_set_probation_mode(newval);
+	if (csb_have_sweep)
+		csb_set_probation_mode(newval);
 }
 
 static void

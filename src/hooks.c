@@ -24,11 +24,8 @@
 
 static int	report_progress(int buf_id, uint32 *complete_passes, uint32 *num_buf_alloc);
 
-/* "enabled" is pointed into shared memory if and when that is created. */
-static const bool never = false;
 static SweepRoutine sweep_routine = {
 	.name = "clocksweep_batch",
-	.enabled = &never,
 	.find_victim = csb_find_victim,
 	.report_progress = report_progress,
 };
@@ -45,6 +42,9 @@ static shmem_startup_hook_type prev_shmem_startup_hook;
 static int
 report_progress(int buf_id, uint32 *complete_passes, uint32 *num_buf_alloc)
 {
+	if (!csb_have_sweep)
+		return buf_id;
+
 	if (num_buf_alloc)
 		*num_buf_alloc += csb_take_allocations(PG_UINT32_MAX - *num_buf_alloc);
 
@@ -77,6 +77,7 @@ shmem_request(void)
 	if (prev_shmem_request_hook)
 		prev_shmem_request_hook();
 
+	csb_request_tick_count();
 	if (csb_sweep_registered())
 	{
 		csb_request_clock();
@@ -84,7 +85,7 @@ shmem_request(void)
 		csb_request_probation();
 	}
 	if (csb_advisor_at_start)
-		csb_request_board();
+		csb_request_advisor();
 	shmem_requested = true;
 }
 
@@ -98,13 +99,15 @@ shmem_startup(void)
 	csb_place_pool();
 	csb_measure_tick();
 
+	csb_attach_tick_count();
 	if (shmem_requested && csb_advisor_at_start)
-		csb_create_board();
+		csb_create_advisor();
 	if (shmem_requested && csb_sweep_registered())
 	{
 		csb_create_clock();
 		csb_create_slots();
 		csb_create_probation(csb_advisor_at_start);
+		csb_have_sweep = true;
 		csb_switch_hands(csb_enabled);
 		csb_set_probation_mode(csb_probation);
 		sweep_routine.enabled = &csb_clock->enabled;
@@ -129,6 +132,9 @@ csb_install_hooks(void)
 	shmem_startup_hook = shmem_startup;
 	if (csb_advisor_at_start)
 		csb_register_advisor();
+
+	/* Until our shared memory exists, and if it never does, this is false. */
+	sweep_routine.enabled = &csb_clock->enabled;
 
 	if (register_sweep != NULL)
 		refusal = register_sweep(SWEEP_API_VERSION, &sweep_routine);

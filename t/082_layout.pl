@@ -47,7 +47,7 @@ my $bits = qr/\b(?:BM_(?!MAX_USAGE_COUNT)\w+|BUF_[A-Z_]+|\w*[Ll]ockBufHdr\w*)|\b
 is( join(' ',
 		grep { code_of($_) =~ $bits }
 		  glob 'src/{,*/}*.[ch] t/include/*.h t/modules/*/*.[ch] bench/*/*.[ch]'),
-	'src/buffer.h',
-	"one file knows a descriptor's bits");
+	'src/buffer.h t/include/headers.h',
+	"one file of the library, and one of the tests, know a descriptor's bits");
 
 done_testing();

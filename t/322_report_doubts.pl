@@ -93,7 +93,7 @@ undecided(report_during($node, sub { }, @DEAR, 'seconds=1'), qr/too few reads/, 
 undecided(report_during($node, sub { learn($node, $uniform, 1, 10 * $POOL) }, @DEAR, 'seconds=1'),
 	qr/reset during the window/, qr/^Try again under load/, 'a reset in the window');
 
-run_load($node, 'SELECT clocksweep_batch_reset_advice(), look();');
+run_load($node, 'SELECT clocksweep_batch_reset_advice(), next_round();');
 like(report_during($node, sub { run_load($node, reading(10 * $POOL, $uniform)) }, @DEAR, 'seconds=1')->{Pool},
 	qr/^Grow/, 'a window can begin right after a reset');
 
@@ -122,9 +122,9 @@ worker_pid($node);
 run_load($node, reading(0.7 * $POOL, 'i', 'scanned') . reading(100, 'i'));
 report($node);    # read its catalogs beforehand
 run_load($node,
-	"SELECT clocksweep_batch_reset_advice(), look();\n"
+	"SELECT clocksweep_batch_reset_advice(), next_round();\n"
 	  . reading(5000, 'random() * 100')
-	  . "SELECT count(*), look() FROM scanned;\n" x 5);
+	  . "SELECT count(*), next_round() FROM scanned;\n" x 5);
 $report = report($node, @DEAR, 'shrink_hours=0', 'shrink_reads=999999');
 like($report->{Pool}, qr/^Keep it\. .* through a ring/, 'a pool that holds a scanned table is not shrunk');
 

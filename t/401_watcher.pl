@@ -11,7 +11,7 @@ $node->start;
 $node->safe_psql('postgres', 'CREATE EXTENSION test_advisor');
 
 # Buffer N holds block N of relation 1, at the given count.  Each step is a list
-# of calls to make before a look.  Returns the last query's result.
+# of calls to make before a round.  Returns the last query's result.
 sub staged
 {
 	my ($buffers, $usage, $steps, $query) = @_;
@@ -20,11 +20,11 @@ sub staged
 		'postgres', qq{
 SELECT stage_pool($buffers) \\gset
 SELECT count(stage_page(i, 1, i, $usage)) FROM generate_series(0, $buffers - 1) i \\gset
-} . join('', map { "SELECT look() \\gset\nSELECT $_ \\g /dev/null\n" } @$steps)
+} . join('', map { "SELECT next_round() \\gset\nSELECT $_ \\g /dev/null\n" } @$steps)
 		  . "SELECT $query");
 }
 
-# Test the events of all looks but the first, which are separated by "|".
+# Test the events of all rounds but the first, which are separated by "|".
 sub reports
 {
 	my ($name, $usage, $steps, $expected) = @_;
@@ -32,7 +32,7 @@ sub reports
 
 	return is(
 		join('|',
-			map { staged(64, $usage, [ @$steps[ 0 .. $_ ] ], "look()->>'events'") } 0 .. $#$steps),
+			map { staged(64, $usage, [ @$steps[ 0 .. $_ ] ], "next_round()->>'events'") } 0 .. $#$steps),
 		$expected, $name);
 }
 
@@ -85,7 +85,7 @@ reports("and a new page's count starts from zero at its first tick",
 	3, [ "$probation, stage_standing(3, $NEW)", 'stage_standing(3, 0), stage_page(3, 1, 3, 1)' ],
 	'|hit 3');
 
-# The worker's writes, which begin at its second look
+# The worker's writes, which begin at its second round
 sub usage_after
 {
 	my ($steps, $last) = @_;
@@ -93,23 +93,23 @@ sub usage_after
 	return staged(64, 5, [ '1', @$steps ], "staged_usage(0) FROM $last");
 }
 
-is(usage_after(['1'], 'look()'), 4, 'a 5 is lowered to 4, once');
-is(staged(64, 5, [ '1', 'stage_page(0, 1, 0, 5)' ], "look()->>'events', staged_usage(0)"),
+is(usage_after(['1'], 'next_round()'), 4, 'a 5 is lowered to 4, once');
+is(staged(64, 5, [ '1', 'stage_page(0, 1, 0, 5)' ], "next_round()->>'events', staged_usage(0)"),
 	'hit 0|4', 'so that the next hit shows');
-is(usage_after(['stage_hands(1), stage_page(0, 1, 0, 3)'], 'look()'),
+is(usage_after(['stage_hands(1), stage_page(0, 1, 0, 3)'], 'next_round()'),
 	4, 'if the hand comes first, the count is given back');
-is(usage_after([ 'stage_hands(1), stage_page(0, 1, 0, 3)', 'stage_page(0, 1, 0, 3)' ], 'look()'),
+is(usage_after([ 'stage_hands(1), stage_page(0, 1, 0, 3)', 'stage_page(0, 1, 0, 3)' ], 'next_round()'),
 	3, 'but only once');
-is(usage_after(['stage_page(0, 1, 0, 0)'], 'look()'), 0, 'never to a count of zero');
-is(usage_after(['stage_page(0, 2, 0, 2)'], 'look()'), 2, 'nor to another page');
+is(usage_after(['stage_page(0, 1, 0, 0)'], 'next_round()'), 0, 'never to a count of zero');
+is(usage_after(['stage_page(0, 2, 0, 2)'], 'next_round()'), 2, 'nor to another page');
 is( usage_after(
 		[ "$probation, stage_standing(0, $NEW)", 'stage_standing(0, 4), stage_page(0, 1, 0, 1)' ],
-		'look()'),
+		'next_round()'),
 	1, 'nor after probation has set the count');
-is(usage_after(['1'], 'stop_looking()'), 5, 'stopping gives it back');
+is(usage_after(['1'], 'stop_observing()'), 5, 'stopping gives it back');
 
 # Searches of the server's sweep, in a pool of 32,768
-my $figures = "l->>'longest', l->>'stalls', (l->>'unseen')::int > 0 FROM look() l";
+my $figures = "l->>'longest', l->>'stalls', (l->>'unseen')::int > 0 FROM next_round() l";
 my $evict = 'stage_page(i % 32768, 2, i, 1)';
 is(staged(32768, 4, [ each_of(131072, 131072, "stage_hands(131073), $evict"), '1' ], $figures),
 	'131073|0|f', 'a search counts whole passes');
@@ -127,7 +127,7 @@ is( staged(32768, 0, [ each_of(0, 16383, 'stage_hands(327680), stage_page(2 * i,
 is( staged(32768, 0, [ each_of(0, 9999, 'stage_page(i, 0, 0, 0)'), 'stage_hands(9000)', '1' ], $figures),
 	'1|0|f', 'empty buffers end searches, though their new pages were dropped before we looked');
 is( staged(64, 0, ["stage_hands(0, 300), stage_standing(7, 3 * $TAKEN), stage_page(7, 2, 0, 1)"],
-		"look()->>'unseen'"),
+		"next_round()->>'unseen'"),
 	2, 'our sweep tells how many it hid');
 
 done_testing();

@@ -44,7 +44,7 @@ is(caveats($result) . $result->{notice}, 'none', 'once it has learnt, there is n
 
 # So many requests take the hand most of the way round.
 $result = observe($node, { load => join '', ($PAUSE . unwatched(1000, $uniform) . $RESUME) x 15 });
-right_or_says($result, uniform_truth(15_000), 'late', 'one look in a pass');
+right_or_says($result, uniform_truth(15_000), 'late', 'one round in a pass');
 ok( error_of(row_of($result, 2, 'advice')->{misses}, $result->{reads}) <= 5 || $result->{notice},
 	'the advice counts all misses, or raises a NOTICE');
 

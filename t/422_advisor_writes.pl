@@ -36,12 +36,12 @@ SELECT (SELECT count(*) FROM clocksweep_batch_forecast), (SELECT count(*) FROM c
 is(usage_counts(), '4|500', 'the worker lowers a count of 5 by one, and only once');
 
 set_and_reload($node, 'clocksweep_batch.advisor', 'off');
-is($node->safe_psql('postgres', "SELECT look() \\gset\n$counts"), '5|500', 'and gives it back when it stops');
+is($node->safe_psql('postgres', "SELECT next_round() \\gset\n$counts"), '5|500', 'and gives it back when it stops');
 set_and_reload($node, 'clocksweep_batch.advisor', 'on');
 read_pages($node, 3000, '1000 + i');
 
 set_and_reload($node, 'clocksweep_batch.advisor', 'off');
-$node->safe_psql('postgres', 'SELECT look()');
+$node->safe_psql('postgres', 'SELECT next_round()');
 is(usage_counts(), '5|500', 'but not once a reload has turned it off');
 like(ask(), qr/^0\|0 (?:.*NOTICE: .* the advisor is off){2}/s, 'the views are empty then, and say why');
 

@@ -33,8 +33,8 @@ PREPARE ask(timestamptz) AS
 	       longest_sweep > 100000 AS long
 	FROM clocksweep_batch_stalls, clocksweep_batch_clock;
 EXECUTE ask(now()) \\gset
-SELECT now() AS began, probe_read('pages', '{0}'), look(), probe_set_usage(4), look(),
-       probe_read('pages', '{$cold_page}'), look() \\gset
+SELECT now() AS began, probe_read('pages', '{0}'), next_round(), probe_set_usage(4), next_round(),
+       probe_read('pages', '{$cold_page}'), next_round() \\gset
 EXECUTE ask(:'began')});
 }
 
@@ -55,14 +55,14 @@ cmp_ok($stock->safe_psql('postgres', 'SELECT longest_sweep FROM clocksweep_batch
 is(hot_spell($stock, 0), '1|t|t|t', "the server's own sweep stalls in a hot pool");
 is(hot_spell($stock, 0), '2|t|t|t', 'and each stall counts');
 
-$stock->safe_psql('postgres', 'SELECT clocksweep_batch_reset_advice(), look()');
+$stock->safe_psql('postgres', 'SELECT clocksweep_batch_reset_advice(), next_round()');
 is(stalls($stock, 'stalls'), 2, 'a reset of the advice keeps them');
-$stock->safe_psql('postgres', 'SELECT clocksweep_batch_reset_counters(), look()');
+$stock->safe_psql('postgres', 'SELECT clocksweep_batch_reset_counters(), next_round()');
 is(stalls($stock, 'stalls, last_stall'), '0|', 'and one of the counters does not');
 
 my $nothing = 'num_nulls(stalls, last_stall, since, longest_ms)';
 set_and_reload($stock, 'clocksweep_batch.advisor', 'off');
-$stock->safe_psql('postgres', 'SELECT look()');
+$stock->safe_psql('postgres', 'SELECT next_round()');
 is(stalls($stock, $nothing), 4, 'without the advisor, nothing measures that sweep');
 $stock->stop;
 

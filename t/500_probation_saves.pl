@@ -45,8 +45,7 @@ is(caveats($on), 'none', 'with no caveat');
 
 my %with = map { $_ => measure($node, $load, probation => 'on', advisor => 'off', factor => $_)->{reads} } 0.5, 2;
 agrees(row_of($off, $_)->{reads_with_probation}, $with{$_}, "the forecast with probation at $_") for 0.5, 2;
-agrees(row_of($on, 2, 'advice')->{avoidable_misses}, $on->{reads} - $with{2},
-	'avoidable_misses compares probation with itself');
+agrees(row_of($on, 2)->{reads_with_probation}, $with{2}, 'also while it is in use');
 
 my $auto = measure($node, $load, probation => 'auto');
 saves($auto, 'auto');

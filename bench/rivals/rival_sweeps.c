@@ -25,8 +25,8 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "buffer.h"
 #include "fmgr.h"
+#include "headers.h"
 #include "miscadmin.h"
 #include "storage/ipc.h"
 #include "storage/proc.h"

@@ -3,12 +3,13 @@
  * advisor.h
  *	  What the rest of the library may know of the advisor.
  *
- * The advisor is a background worker (worker.c).  At each look, the watcher
- * turns the changes of buffer descriptors into events (watcher.c, sample.c).
- * The models replay those on pools of other sizes and policies (models.c).
- * What they count is added up with the server's own statistics (tally.c,
- * io_counts.c), weighed for a verdict on probation (verdict.c), and posted in
- * shared memory (board.c). trust.c says how far the results can be believed.
+ * The advisor is a background worker (worker.c), which wakes up for one "round"
+ * at a time (round.c).  A round finds the pages that have arrived in the pool
+ * (watcher.c) and the hits on a sample of them (sample.c), and reports both as
+ * events.  The models replay those on pools of other sizes and policies
+ * (models.c).  What they count is added up with the server's own statistics
+ * (totals.c, io_counts.c), and posted in shared memory (shared_state.c).
+ * trust.c says how far the results can be believed.
  *
  *-------------------------------------------------------------------------
  */
@@ -42,7 +43,7 @@ typedef enum AdvisorState
 typedef struct AdvisorReport
 {
 	AdvisorState state;
-	Tally		tally;
+	Totals		totals;
 	SearchRecord searches;		/* of the server's own sweep */
 	Verdict		verdict;
 } AdvisorReport;
@@ -54,35 +55,30 @@ typedef struct Reason
 	const char *sentence;
 } Reason;
 
-/* A row of clocksweep_batch_advice */
-typedef struct Advice
-{
-	int64		misses;
-	int64		avoidable;
-	bool		share_is_known;
-	double		coverage;
-} Advice;
-
 static inline bool
 advisor_is_measuring(const AdvisorReport *report)
 {
 	return report->state >= ADVISOR_BEHIND;
 }
 
-/* board.c */
-extern void csb_request_board(void);
-extern void csb_create_board(void);
+/*
+ * Whether the advisor has its shared memory, which is settled at start-up.  If
+ * not, the results can be read, which says why there are none, but not reset.
+ */
+extern bool csb_have_advisor;
+
+/* shared_state.c */
+extern void csb_request_advisor(void);
+extern void csb_create_advisor(void);
 extern void csb_read_advisor(AdvisorReport *report);
 extern void csb_reset_advice(void);
 extern void csb_reset_server_searches(void);
 
 /* trust.c */
-extern bool csb_check_results(const AdvisorReport *report, const char *what);
-extern bool csb_has_estimate(const Tally *tally);
-extern double csb_modelled_share(const Tally *tally);
+extern bool csb_check_results(const AdvisorReport *report);
+extern bool csb_has_estimate(const Totals *totals);
+extern double csb_modelled_share(const Totals *totals);
 extern Reason csb_forecast_caveat(const AdvisorReport *report, int factor);
-extern Advice csb_advice(const Tally *tally, int factor);
-extern void csb_report_advice_caveat(const AdvisorReport *report);
 extern Reason csb_probation_reason(bool in_use);
 
 /* worker.c */

@@ -33,6 +33,9 @@ typedef struct KnownPage
 	uint16		buffer[NUM_MODELS]; /* and in which of its buffers */
 } KnownPage;
 
+StaticAssertDecl(NUM_MODELS <= sizeof(((KnownPage *) NULL)->held_by) * BITS_PER_BYTE,
+				 "held_by must have a bit for each model");
+
 typedef struct ModelPool
 {
 	Policy		policy;
@@ -176,8 +179,6 @@ use_page(Models *models, const PageEvent *event, Policy in_use, ModelCounts *cou
 
 	for (int factor = 0; factor < NUM_FACTORS; factor++)
 	{
-		if (event->kind == PAGE_MISSED && holds(&models->pools[in_use][factor], page))
-			counts->avoidable[factor]++;
 		if (!found && models->pools[POLICY_SERVER][factor].evictions == 0)
 			counts->early_misses[factor]++;
 

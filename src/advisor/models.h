@@ -30,9 +30,8 @@ typedef struct ModelCounts
 	uint64		real_misses;
 	uint64		misses[NUM_POLICIES][NUM_FACTORS];
 
-	/* These go by the policy that the real pool was using. */
-	uint64		misses_as_run;	/* in the model of today's size */
-	uint64		avoidable[NUM_FACTORS]; /* real misses that a model held */
+	/* Misses in the model with the real pool's size, and its policy at the time */
+	uint64		misses_as_run;
 
 	/*
 	 * Misses in a model that had never been full.  A real pool of its size

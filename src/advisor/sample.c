@@ -3,7 +3,7 @@
  * sample.c
  *	  Seeing hits on the sampled pages, and seeing those pages dropped.
  *
- * A hit leaves no trace but a higher usage count.  So at each look we read the
+ * A hit leaves no trace but a higher usage count.  So in each round we read the
  * count of every sampled page, and whatever it is above what the sweep would
  * have left is taken for hits.
  *
@@ -14,7 +14,7 @@
  * give the count back.
  *
  * We read descriptors without their locks, and so can be misled about one page
- * for one look.  A write is a compare-and-swap of the state that we read
+ * for one round.  A write is a compare-and-swap of the state that we read
  * before the tag.  It can land on another page only if the buffer is reused,
  * and gets to the very same state, in the instant between; that page then has
  * a count that is off by one.
@@ -28,7 +28,7 @@
 #include "sweep/sweep.h"
 
 /* How many descriptors ahead we ask the CPU to fetch */
-#define LOOK_AHEAD		16
+#define PREFETCH_DISTANCE		16
 
 /* Entries in the table of bursts; two forks that share one mislead us a little */
 #define NUM_BURSTS		4096
@@ -59,7 +59,7 @@ typedef struct Arc
 	int			length;
 } Arc;
 
-/* What a look at each page needs to know */
+/* What the check of each page needs to know */
 typedef struct Ticks
 {
 	const Ageing *ageing;
@@ -69,11 +69,11 @@ typedef struct Ticks
 
 struct Sample
 {
-	uint64		hash_limit;		/* pages that hash below this are sampled */
+	bool		has_been_filled;	/* is the first round over? */
 	int			count;
 	int			capacity;
 	SampledPage *pages;
-	SampledPage *gone;			/* those that left since the last look */
+	SampledPage *gone;			/* those that left since the last round */
 
 	/* By fork: the hits on the last of its pages whose count showed them all */
 	uint8		bursts[NUM_BURSTS];
@@ -87,23 +87,15 @@ csb_create_sample(int size)
 {
 	Sample	   *sample = palloc0(sizeof(Sample));
 
-	sample->hash_limit = ((uint64) size << 32) / NBuffers;
-
 	/*
 	 * Leave room for pages that have left, but are listed until the next
-	 * look.
+	 * round.
 	 */
 	sample->capacity = 3 * size;
 	sample->pages = palloc(sample->capacity * sizeof(SampledPage));
 	sample->gone = palloc(sample->capacity * sizeof(SampledPage));
 
 	return sample;
-}
-
-bool
-csb_is_sampled(const Sample *sample, PageTag tag)
-{
-	return hash_page(tag) >> 32 < sample->hash_limit;
 }
 
 /*
@@ -114,8 +106,8 @@ csb_is_sampled(const Sample *sample, PageTag tag)
  * did show it.  The page's own past is a worse guide: a hot page stays at the
  * limit, so we would never notice that the queries have changed.
  */
-int
-csb_count_uses(Sample *sample, PageId page, int hits, int usage)
+static int
+count_uses(Sample *sample, PageId page, int hits, int usage)
 {
 	uint8	   *burst = &sample->bursts[page.fork % NUM_BURSTS];
 
@@ -125,24 +117,35 @@ csb_count_uses(Sample *sample, PageId page, int hits, int usage)
 }
 
 /*
- * Start to follow a page that has arrived in a buffer.  tick_to_come says that
- * the tick that chose the buffer has yet to be reported.
+ * Report the misses of pages that have arrived, and start to follow them.
  */
 void
-csb_add_to_sample(Sample *sample, int buf_id, PageId page, int usage,
-				  Standing standing, bool tick_to_come)
+csb_add_to_sample(Sample *sample, const ArrivalList *arrivals, EventList *events)
 {
-	SampledPage entry = {
-		.page = page,
-		.buf_id = buf_id,
-		.usage = usage,
-		.standing = standing,
-		.generation = generation_of(standing),
-		.ticks_to_come = tick_to_come,
-	};
+	for (int i = 0; i < arrivals->count; i++)
+	{
+		const Arrival *arrival = &arrivals->items[i];
+		int			uses = Max(arrival->usage, 1);
+		SampledPage entry = {
+			.page = arrival->page,
+			.buf_id = arrival->buf_id,
+			.usage = arrival->usage,
+			.standing = arrival->standing,
+			.generation = generation_of(arrival->standing),
+			.ticks_to_come = arrival->tick_to_come,
+		};
 
-	if (sample->count < sample->capacity)
-		sample->pages[sample->count++] = entry;
+		if (sample->count < sample->capacity)
+			sample->pages[sample->count++] = entry;
+		if (arrival->by_ring)
+			continue;
+
+		/* The counts that the first round finds have built up over any time. */
+		if (sample->has_been_filled)
+			uses = count_uses(sample, arrival->page, uses, arrival->usage);
+		add_event(events, PAGE_MISSED, arrival->page, uses);
+	}
+	sample->has_been_filled = true;
 }
 
 /*
@@ -239,10 +242,10 @@ give_back(SampledPage *entry, BufferState state)
 }
 
 /*
- * Report the hits on a page since the last look, and keep its next one visible.
+ * Report the hits on a page since the last round, and keep its next one visible.
  */
 static void
-look_at_page(Sample *sample, SampledPage *entry, BufferState state,
+check_page(Sample *sample, SampledPage *entry, BufferState state,
 			 Standing standing, const Ticks *ticks, EventList *events)
 {
 	const Ageing *ageing = ticks->ageing;
@@ -251,7 +254,7 @@ look_at_page(Sample *sample, SampledPage *entry, BufferState state,
 
 	if (hits > 0)
 		add_event(events, PAGE_HIT, entry->page,
-				  csb_count_uses(sample, entry->page, hits, usage));
+				  count_uses(sample, entry->page, hits, usage));
 
 	/*
 	 * We no longer owe the page a count if a hit has restored it, or if
@@ -368,7 +371,7 @@ report_truncations(const Sample *sample, EventList *events, int first)
  * left.  Returns how many were dropped.
  */
 int
-csb_look_at_sample(Sample *sample, const Ageing *ageing, EventList *events)
+csb_check_sample(Sample *sample, const Ageing *ageing, EventList *events)
 {
 	Ticks		ticks = {ageing, arc_of(ageing->server), arc_of(ageing->ours)};
 	int			gone = 0;
@@ -386,8 +389,8 @@ csb_look_at_sample(Sample *sample, const Ageing *ageing, EventList *events)
 		 * The sample is scattered over the pool, so each read is a cache
 		 * miss.
 		 */
-		if (i + LOOK_AHEAD < sample->count)
-			__builtin_prefetch(GetBufferDescriptor(entry[LOOK_AHEAD].buf_id));
+		if (i + PREFETCH_DISTANCE < sample->count)
+			__builtin_prefetch(GetBufferDescriptor(entry[PREFETCH_DISTANCE].buf_id));
 
 		/*
 		 * A tick writes the count before the standing, and we read them the
@@ -397,7 +400,7 @@ csb_look_at_sample(Sample *sample, const Ageing *ageing, EventList *events)
 		pg_read_barrier();
 		if (still_there(entry, &state))
 		{
-			look_at_page(sample, entry, state, standing, &ticks, events);
+			check_page(sample, entry, state, standing, &ticks, events);
 			if (gone > 0)
 				sample->pages[i - gone] = *entry;
 		}

@@ -33,9 +33,6 @@
 /* An estimate takes this many sampled events. */
 #define FEWEST_SAMPLES	1000
 
-/* The older view gives no percentage below this coverage. */
-#define LEAST_COVERAGE	0.5
-
 /* In the order of precedence */
 typedef enum Caveat
 {
@@ -61,7 +58,6 @@ typedef struct CaveatWords
 	const char *code;
 	const char *cause;
 	const char *remedy;
-	bool		affects_advice; /* does it apply to the older view too? */
 } CaveatWords;
 
 #if SERVER_COUNTS_RINGS
@@ -75,88 +71,75 @@ static const CaveatWords caveats[] = {
 		.code = "not_running",
 		.cause = "The advisor's worker is not running, so these figures are old.",
 		.remedy = "See the server log.",
-		.affects_advice = true,
 	},
 	[CAVEAT_BEHIND] = {
 		.code = "behind",
 		.cause = "The advisor's worker is overdue, so these figures are old.",
 		.remedy = "Look again shortly; if this lasts, the worker is stopped or gets no CPU time.",
-		.affects_advice = true,
 	},
 	[CAVEAT_LATE] = {
 		.code = "late",
 		.cause = "The pool turned over faster than the advisor's worker could follow.",
 		.remedy = "Call clocksweep_batch_reset_advice() under steady load, and look again later.",
-		.affects_advice = true,
 	},
 	[CAVEAT_REPLAY] = {
 		.code = "replay",
 		.cause = "The replay of WAL uses many pages, which it can restore without a read, and the models cannot tell those from reads.",
 		.remedy = "Go by observed_reads, or look again when queries do most of the reading.",
-		.affects_advice = true,
 	},
 	[CAVEAT_STATISTICS_RESET] = {
 		.code = "statistics_reset",
 		.cause = "The server's statistics were reset, or a database was dropped with its share, so some reads are not counted.",
 		.remedy = "Call clocksweep_batch_reset_advice(), and look again later.",
-		.affects_advice = false,
 	},
 	[CAVEAT_STATISTICS_LATE] = {
 		.code = "statistics_late",
 		.cause = "Many reads are not in the server's statistics yet, as a session reports them only between transactions.",
 		.remedy = "Look again when long statements have ended, and check that \"track_counts\" is on.",
-		.affects_advice = false,
 	},
 	[CAVEAT_DROPPED] = {
 		.code = "dropped",
 		.cause = "A large part of the pool was dropped or truncated at once, and refilling it is not the usual load.",
 		.remedy = "Call clocksweep_batch_reset_advice() once the pool has filled again.",
-		.affects_advice = true,
 	},
 	[CAVEAT_LEARNING] = {
 		.code = "learning",
 		.cause = "Many reads came while the advisor was still learning which pages such a pool would hold.",
 		.remedy = "Wait until more has been read.",
-		.affects_advice = true,
 	},
 	[CAVEAT_RING_READS] = {
 		.code = "ring_reads",
 		.cause = "Many reads are by large scans or vacuums, which the models leave out; another pool may hold more or less of their tables.",
 		.remedy = "Compare the sizes of those tables with this pool.",
-		.affects_advice = true,
 	},
 	[CAVEAT_RING_HITS] = {
 		.code = "ring_hits",
 		.cause = "Many hits are of a kind that the advisor cannot see, such as those of large scans; a smaller pool may have to read those pages.",
 		.remedy = "Do not shrink the pool unless the tables that are scanned would still fit.",
-		.affects_advice = false,
 	},
 	[CAVEAT_TOO_FEW_SAMPLES] = {
 		.code = "too_few_samples",
 		.cause = "The advisor has seen too few uses of pages for a good estimate.",
 		.remedy = "Wait until the server has done more work.",
-		.affects_advice = false,
 	},
 	[CAVEAT_UNSEEN_READS] = {
 		.code = "unseen_reads",
 		.cause = "The advisor did not see many of the reads: " UNSEEN_READS_CAUSE ".",
 		.remedy = "Look again in a few minutes; if this lasts, call clocksweep_batch_reset_advice() under the usual load.",
-		.affects_advice = false,
 	},
 	[CAVEAT_MODEL_MISMATCH] = {
 		.code = "model_mismatch",
 		.cause = "The model of today's pool does not miss as the real pool does, so the others are in doubt too.",
 		.remedy = "Only a restart with this pool can tell.",
-		.affects_advice = true,
 	},
 };
 
 /*
  * Return whether the advisor has results.  If not, tell the user why there is
- * no "what".
+ * no forecast.
  */
 bool
-csb_check_results(const AdvisorReport *report, const char *what)
+csb_check_results(const AdvisorReport *report)
 {
 	const char *cause = "the advisor is off";
 	const char *hint = NULL;
@@ -189,36 +172,36 @@ csb_check_results(const AdvisorReport *report, const char *what)
 		hint = "Turn \"clocksweep_batch.advisor\" on, and reload the configuration.";
 
 	ereport(NOTICE,
-			(errmsg("clocksweep_batch has no %s: %s", what, cause),
+			(errmsg("clocksweep_batch has no forecast: %s", cause),
 			 hint ? errhint("%s", hint) : 0));
 	return false;
 }
 
 bool
-csb_has_estimate(const Tally *tally)
+csb_has_estimate(const Totals *totals)
 {
-	return tally->models.real_hits + tally->models.real_misses >= FEWEST_SAMPLES;
+	return totals->models.real_hits + totals->models.real_misses >= FEWEST_SAMPLES;
 }
 
 /*
  * Return how many of the server's reads the models know nothing about.
  */
 static double
-reads_outside_models(const Tally *tally)
+reads_outside_models(const Totals *totals)
 {
 	/* A ring's first reads take new buffers, and are seen like any others. */
-	double		by_rings = Min(tally->io.ring_reads, tally->io.ring_reuses);
+	double		by_rings = Min(totals->io.ring_reads, totals->io.ring_reuses);
 
-	return Max(by_rings, (double) tally->io.reads - tally->misses);
+	return Max(by_rings, (double) totals->io.reads - totals->misses);
 }
 
 /*
  * Return the share of the server's reads that the models cover.
  */
 double
-csb_modelled_share(const Tally *tally)
+csb_modelled_share(const Totals *totals)
 {
-	return 1 - reads_outside_models(tally) / Max(tally->io.reads, 1);
+	return 1 - reads_outside_models(totals) / Max(totals->io.reads, 1);
 }
 
 /*
@@ -226,9 +209,9 @@ csb_modelled_share(const Tally *tally)
  * A scan with a ring raises a usage count only from 0 to 1.
  */
 static double
-invisible_hits(const Tally *tally, int factor)
+invisible_hits(const Totals *totals, int factor)
 {
-	const IoCounts *io = &tally->io;
+	const IoCounts *io = &totals->io;
 	double		unseen;
 
 	if (SERVER_COUNTS_RINGS)
@@ -236,13 +219,13 @@ invisible_hits(const Tally *tally, int factor)
 
 	/*
 	 * Compare the server's hits with ours, allowing for pages that are hit
-	 * twice between two looks.  The upper pages of an index are hit far more
+	 * twice between two rounds.  The upper pages of an index are hit far more
 	 * often than that, so check that scans returned enough rows to explain
 	 * the rest.  But pages can be empty, so do not rely on that to call a
 	 * smaller pool free.
 	 */
-	unseen = io->hits - 2 * PAGES_PER_SAMPLE * tally->models.real_hits;
-	if (tally->reads[POLICY_SERVER][factor] > (1 + MATERIAL) * io->reads + FEWEST_READS)
+	unseen = io->hits - 2 * PAGES_PER_SAMPLE * totals->models.real_hits;
+	if (totals->reads[POLICY_SERVER][factor] > (1 + MATERIAL) * io->reads + FEWEST_READS)
 		return Min(unseen, io->scanned_rows);
 	return unseen;
 }
@@ -252,16 +235,16 @@ invisible_hits(const Tally *tally, int factor)
  * be of pages that replay would restore from WAL instead.
  */
 static double
-restorable_reads(const Tally *tally, int factor)
+restorable_reads(const Totals *totals, int factor)
 {
-	const IoCounts *io = &tally->io;
-	double		further = tally->reads[POLICY_SERVER][factor] - io->reads;
+	const IoCounts *io = &totals->io;
+	double		further = totals->reads[POLICY_SERVER][factor] - io->reads;
 
 	/* The startup process reports seldom, and on 15 never. */
-	double		unreported_hits = PAGES_PER_SAMPLE * tally->models.real_hits - io->hits;
+	double		unreported_hits = PAGES_PER_SAMPLE * totals->models.real_hits - io->hits;
 
 	/* Each page that replay uses takes at least this many bytes of WAL. */
-	further = Min(further, (GetXLogReplayRecPtr(NULL) - tally->replay_start) / SizeOfXLogRecord);
+	further = Min(further, (GetXLogReplayRecPtr(NULL) - totals->replay_start) / SizeOfXLogRecord);
 
 	if (!SERVER_COUNTS_RINGS)
 		return further;
@@ -273,9 +256,9 @@ restorable_reads(const Tally *tally, int factor)
  * figures.
  */
 static double
-sampling_error(const Tally *tally, int factor)
+sampling_error(const Totals *totals, int factor)
 {
-	const ModelCounts *models = &tally->models;
+	const ModelCounts *models = &totals->models;
 	double		differences = 0;
 
 	for (int policy = 0; policy < NUM_POLICIES; policy++)
@@ -290,16 +273,16 @@ sampling_error(const Tally *tally, int factor)
  * had only just started.
  */
 static double
-reads_while_learning(const Tally *tally, int factor)
+reads_while_learning(const Totals *totals, int factor)
 {
-	double		early = tally->models.early_misses[factor];
+	double		early = totals->models.early_misses[factor];
 
 	/* Probation changes the fate of up to about a quarter of the misses. */
-	double		unsettled = tally->models.unsettled_misses[factor] / 4.0;
+	double		unsettled = totals->models.unsettled_misses[factor] / 4.0;
 	double		misses = csb_size_factors[factor] > 1 ? early : unsettled;
 
 	/* Some of those misses were of new pages, which are not read. */
-	return Min(misses * PAGES_PER_SAMPLE, tally->io.reads);
+	return Min(misses * PAGES_PER_SAMPLE, totals->io.reads);
 }
 
 /*
@@ -308,11 +291,11 @@ reads_while_learning(const Tally *tally, int factor)
  * report once a second, so suppose that each reset took a second's worth.
  */
 static bool
-may_have_lost_ring_reads(const Tally *tally)
+may_have_lost_ring_reads(const Totals *totals)
 {
-	return tally->saw_rings &&
-		!TimestampDifferenceExceeds(tally->since, GetCurrentTimestamp(),
-									(int) (Min(tally->statistics_falls, 10000) * 1000 / MATERIAL));
+	return totals->saw_rings &&
+		!TimestampDifferenceExceeds(totals->since, GetCurrentTimestamp(),
+									(int) (Min(totals->statistics_falls, 10000) * 1000 / MATERIAL));
 }
 
 /*
@@ -321,17 +304,17 @@ may_have_lost_ring_reads(const Tally *tally)
 static bool
 applies(Caveat caveat, const AdvisorReport *report, int factor)
 {
-	const Tally *tally = &report->tally;
-	const IoCounts *io = &tally->io;
+	const Totals *totals = &report->totals;
+	const IoCounts *io = &totals->io;
 	bool		smaller = factor < TODAYS_FACTOR;
-	double		reads = Max(io->reads, tally->reads[POLICY_SERVER][factor]);
+	double		reads = Max(io->reads, totals->reads[POLICY_SERVER][factor]);
 	double		fewest = Max(FEWEST_READS,
-							 FEWEST_PER_HIT * PAGES_PER_SAMPLE * tally->models.real_hits);
+							 FEWEST_PER_HIT * PAGES_PER_SAMPLE * totals->models.real_hits);
 	double		material = MATERIAL * Max(reads, fewest);
-	double		late = tally->late_misses;
+	double		late = totals->late_misses;
 
 	/* Misses that the server's statistics do not account for */
-	double		unreported = (double) tally->misses - (io->reads + io->extends - io->ring_reuses);
+	double		unreported = (double) totals->misses - (io->reads + io->extends - io->ring_reuses);
 
 	switch (caveat)
 	{
@@ -343,20 +326,20 @@ applies(Caveat caveat, const AdvisorReport *report, int factor)
 
 			/* One scan of a resident table looks like many hits at once, too. */
 			if (smaller && !applies(CAVEAT_RING_HITS, report, factor))
-				late += tally->late_hits;
-			return late > Max(material, MATERIAL * tally->misses);
+				late += totals->late_hits;
+			return late > Max(material, MATERIAL * totals->misses);
 		case CAVEAT_REPLAY:
-			return tally->in_recovery &&
-				Max(unreported, smaller ? restorable_reads(tally, factor) : 0) > material;
+			return totals->in_recovery &&
+				Max(unreported, smaller ? restorable_reads(totals, factor) : 0) > material;
 		case CAVEAT_STATISTICS_RESET:
-			return tally->statistics_falls > 0 &&
-				(unreported > material || may_have_lost_ring_reads(tally));
+			return totals->statistics_falls > 0 &&
+				(unreported > material || may_have_lost_ring_reads(totals));
 		case CAVEAT_STATISTICS_LATE:
 			return unreported > material;
 		case CAVEAT_DROPPED:
-			return tally->mass_dropped > material;
+			return totals->mass_dropped > material;
 		case CAVEAT_LEARNING:
-			return reads_while_learning(tally, factor) > material;
+			return reads_while_learning(totals, factor) > material;
 		case CAVEAT_RING_READS:
 			return factor != TODAYS_FACTOR &&
 				io->ring_reads > material;
@@ -366,13 +349,13 @@ applies(Caveat caveat, const AdvisorReport *report, int factor)
 			 * Only a table of over a quarter of the pool is scanned with a
 			 * ring.
 			 */
-			return smaller && invisible_hits(tally, factor) > Max(material, NBuffers / 4);
+			return smaller && invisible_hits(totals, factor) > Max(material, NBuffers / 4);
 		case CAVEAT_TOO_FEW_SAMPLES:
-			return !csb_has_estimate(tally) || sampling_error(tally, factor) > material;
+			return !csb_has_estimate(totals) || sampling_error(totals, factor) > material;
 		case CAVEAT_UNSEEN_READS:
 			return Min(-unreported, io->reads - io->ring_reads) > material;
 		case CAVEAT_MODEL_MISMATCH:
-			return fabs((double) tally->models.misses_as_run - tally->models.real_misses) *
+			return fabs((double) totals->models.misses_as_run - totals->models.real_misses) *
 				PAGES_PER_SAMPLE > 2 * material;
 	}
 	return false;
@@ -396,57 +379,6 @@ csb_forecast_caveat(const AdvisorReport *report, int factor)
 		}
 	}
 	return reason;
-}
-
-/*
- * Return a row of the older view, which counts pages brought in, not reads.
- */
-Advice
-csb_advice(const Tally *tally, int factor)
-{
-	Advice		advice;
-
-	advice.misses = (int64) (tally->models.real_misses * PAGES_PER_SAMPLE) + tally->ring_misses;
-	advice.avoidable = (int64) (tally->models.avoidable[factor] * PAGES_PER_SAMPLE);
-	advice.coverage = 1 - tally->ticks_missed / Max(tally->ticks_followed + tally->ticks_missed, 1);
-	advice.share_is_known = tally->models.real_misses >= FEWEST_SAMPLES &&
-		advice.coverage >= LEAST_COVERAGE;
-
-	return advice;
-}
-
-/*
- * The older view has no column for a caveat, so raise it as a NOTICE.  Whatever
- * applies to any of its rows applies to the largest pool.
- */
-void
-csb_report_advice_caveat(const AdvisorReport *report)
-{
-	double		missed = 100 * (1 - csb_advice(&report->tally, 0).coverage);
-
-	for (Caveat caveat = 0; caveat < NUM_CAVEATS; caveat++)
-	{
-		const char *summary = "is unreliable";
-
-		if (!caveats[caveat].affects_advice || !applies(caveat, report, NUM_FACTORS - 1))
-			continue;
-
-		if (caveat == CAVEAT_NOT_RUNNING)
-			summary = "is not current: the advisor's worker is not running";
-		else if (caveat == CAVEAT_BEHIND)
-			summary = "is not current: the advisor's worker is overdue";
-		else if (caveat == CAVEAT_LATE && missed >= 1)
-			summary = psprintf("is unreliable: the advisor missed %.0f%% of the clock hand's travel",
-							   missed);
-		else if (caveat == CAVEAT_LEARNING)
-			summary = "may be too low: many misses came while the advisor was still learning";
-
-		ereport(NOTICE,
-				(errmsg("clocksweep_batch's advice %s", summary),
-				 errdetail("%s", caveats[caveat].cause),
-				 errhint("%s", caveats[caveat].remedy)));
-		return;
-	}
 }
 
 static Reason
@@ -473,7 +405,7 @@ csb_probation_reason(bool in_use)
 	if (in_use)
 		return make_reason("pays", "the advisor finds that it saves reads");
 	if (inactive != NULL)
-		return make_reason(csb_clock != NULL ? "disabled" : "inactive", inactive);
+		return make_reason(csb_have_sweep ? "disabled" : "inactive", inactive);
 	if (mode == PROBATION_OFF)
 		return make_reason("off", "\"clocksweep_batch.probation\" is off");
 

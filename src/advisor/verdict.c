@@ -99,24 +99,24 @@ end_trial(Judge *judge)
 }
 
 /*
- * Weigh a look, and return the verdict.  "decides" says whether the settings
+ * Weigh a round, and return the verdict.  "decides" says whether the settings
  * leave it to us; if not, nothing that probation does is a false start.
  */
 Verdict
-csb_judge(Judge *judge, const Look *look, const ModelCounts *counts, bool decides)
+csb_judge(Judge *judge, const Round *round, const ModelCounts *counts, bool decides)
 {
 	double		cap = LEAD_CAP * SAMPLE_SIZE;
 	double		server = counts->misses[POLICY_SERVER][TODAYS_FACTOR];
-	double		probation = look->probation ? counts->real_misses :
+	double		probation = round->probation ? counts->real_misses :
 		counts->misses[POLICY_PROBATION][TODAYS_FACTOR];
 	double		gain = server - HANDICAP * probation;
-	bool		late = csb_look_was_late(look);
+	bool		late = csb_round_was_late(round);
 
 	if (!decides)
 		judge->saved = 0;
-	else if (judge->on_trial && !look->probation)
+	else if (judge->on_trial && !round->probation)
 		end_trial(judge);
-	judge->on_trial = decides && look->probation;
+	judge->on_trial = decides && round->probation;
 	judge->wait = Max(judge->wait - server, 0);
 
 	/* Pages that came and went unseen may well have been probation's fault. */
@@ -127,11 +127,11 @@ csb_judge(Judge *judge, const Look *look, const ModelCounts *counts, bool decide
 	if (judge->on_trial)
 		judge->saved += gain;
 
-	judge->slump = look->probation ? Max(judge->slump + probation - SLUMP_FACTOR * server, 0) : 0;
+	judge->slump = round->probation ? Max(judge->slump + probation - SLUMP_FACTOR * server, 0) : 0;
 	if (judge->slump * PAGES_PER_SAMPLE > SLUMP_LIMIT)
 		judge->lead = -cap;
 
-	judge->drought = look->probation ?
+	judge->drought = round->probation ?
 		Max(judge->drought + probation - MISSES_PER_HIT * counts->real_hits, 0) : 0;
 
 	if (judge->lead < 0 || judge->wait > 0 || judge->drought > DROUGHT_LIMIT * SAMPLE_SIZE)

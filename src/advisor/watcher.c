@@ -4,17 +4,15 @@
  *	  Seeing pages arrive, by following the hands.
  *
  * A new page appears just behind the hand that chose its buffer.  We keep a
- * hash of each buffer's tag, and at each look read the descriptors that a hand
+ * hash of each buffer's tag, and in each round read the descriptors that a hand
  * has passed: a changed hash is a new page.  We follow both hands all the
  * time, so we need not care when the sweeps are switched.
  *
  * Pages also arrive where no hand has just been: in a buffer from the
  * freelist, in one that a survey found, or in one that a scan reuses as part
- * of its ring.  To find those we patrol the pool, a stretch at each look.  A
+ * of its ring.  To find those we patrol the pool, a stretch in each round.  A
  * ring's pages are no misses for the models, because a ring takes no more of
  * the pool however many pages go through it.
- *
- * A sampled page is handed to sample.c, which sees its hits.
  *
  * Tags are read without the header lock.  We only ever hash them, so a torn one
  * costs no more than a sample.
@@ -37,7 +35,7 @@
 /* So many ticks with no eviction are a sign of a hot pool. */
 #define LONG_STRETCH	(NBuffers / 8)
 
-/* While the freelist is in use, we patrol at least this much at each look. */
+/* While the freelist is in use, we patrol at least this much in each round. */
 #define FREELIST_PATROL	65536
 
 /* What we keep of a buffer, in four bytes */
@@ -56,20 +54,20 @@ StaticAssertDecl(sizeof(SeenBuffer) == 4, "the advisor may take 4 bytes for each
 
 typedef struct Follower
 {
-	uint64		hand;			/* as of this look */
-	Travel		travel;			/* the ticks that this look covers */
+	uint64		hand;			/* as of this round */
+	Travel		travel;			/* the ticks that this round covers */
 } Follower;
 
 struct Watcher
 {
 	SeenBuffer *seen;
 	int			empty_buffers;
-	Sample	   *sample;
+	uint64		hash_limit;		/* pages that hash below this are sampled */
 	Follower	server;
 	Follower	ours;
 	uint32		probation_switches;
 	int			patrol_position;
-	bool		has_looked;
+	bool		has_patrolled;
 
 	/* The search that the server's sweep seems to be in */
 	uint64		search_start;
@@ -85,12 +83,14 @@ struct Watcher
 	/* The most ticks that the server's sweep can have given a buffer unseen */
 	uint64		server_passes;
 
-	Look		look;
+	/* The round that is under way, and the sampled pages that it has found */
+	Round	   *round;
+	ArrivalList arrivals;
 };
 
 /*
- * Create a watcher that takes the pool for empty.  The first look should
- * patrol all of it.
+ * Create a watcher that takes the pool for empty.  About sample_size pages of
+ * a full pool are sampled.
  */
 Watcher *
 csb_create_watcher(int sample_size)
@@ -100,13 +100,13 @@ csb_create_watcher(int sample_size)
 	watcher->seen = palloc_extended(NBuffers * sizeof(SeenBuffer),
 									MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
 	watcher->empty_buffers = NBuffers;
-	watcher->sample = csb_create_sample(sample_size);
+	watcher->hash_limit = ((uint64) sample_size << 32) / NBuffers;
 	watcher->server.hand = watcher->server.travel.to = csb_servers_hand();
 	watcher->ours.hand = watcher->ours.travel.to = csb_our_hand();
 	watcher->search_start = watcher->server.hand;
 
-	watcher->look.events.capacity = sample_size;
-	watcher->look.events.items = palloc(sample_size * sizeof(PageEvent));
+	watcher->arrivals.capacity = sample_size;
+	watcher->arrivals.items = palloc(sample_size * sizeof(Arrival));
 
 	return watcher;
 }
@@ -133,6 +133,17 @@ tick_to_come(const Follower *follower, int buf_id)
 	return unfollowed > 0 && ticks_until(follower, buf_id) < unfollowed + LAG;
 }
 
+static Arrival *
+new_arrival(ArrivalList *list)
+{
+	if (list->count == list->capacity)
+	{
+		list->capacity *= 2;
+		list->items = repalloc(list->items, list->capacity * sizeof(Arrival));
+	}
+	return &list->items[list->count++];
+}
+
 /*
  * Account for the new page in a buffer that held "old".  Returns whether the
  * server's sweep may have chosen the buffer for it.
@@ -142,7 +153,7 @@ page_arrived(Watcher *watcher, int buf_id, SeenBuffer old, PageTag tag,
 			 bool at_servers_tick)
 {
 	SeenBuffer *seen = &watcher->seen[buf_id];
-	Look	   *look = &watcher->look;
+	Round	   *round = watcher->round;
 	Standing	standing;
 	int			times_taken;
 	bool		by_server;
@@ -167,29 +178,27 @@ page_arrived(Watcher *watcher, int buf_id, SeenBuffer old, PageTag tag,
 	 * empty buffers, and those whose pages were just dropped.
 	 */
 	by_ring = times_taken == 0 && !by_server && old.has_page &&
-		old.usage <= 1 && seen->usage <= 1 && look->dropped == 0;
+		old.usage <= 1 && seen->usage <= 1 && round->dropped == 0;
 
 	if (by_ring)
-		look->ring_pages++;
+		round->ring_pages++;
 	else
-		look->misses++;
+		round->misses++;
 	if (times_taken > 1 && old.has_page)
-		look->unseen_misses += times_taken - 1;
+		round->unseen_misses += times_taken - 1;
 
-	if (csb_is_sampled(watcher->sample, tag))
+	if (hash_page(tag) >> 32 < watcher->hash_limit)
 	{
-		PageId		page = page_id(tag);
-		int			uses = Max(seen->usage, 1);
+		Arrival    *arrival = new_arrival(&watcher->arrivals);
 
-		/* The counts that the first look finds have built up over any time. */
-		if (!by_ring && watcher->has_looked)
-			uses = csb_count_uses(watcher->sample, page, uses, seen->usage);
-		if (!by_ring)
-			add_event(&look->events, PAGE_MISSED, page, uses);
-		csb_add_to_sample(watcher->sample, buf_id, page, seen->usage, standing,
-						  !look->probation &&
-						  ((by_server && tick_to_come(&watcher->server, buf_id)) ||
-						   (times_taken > 0 && tick_to_come(&watcher->ours, buf_id))));
+		arrival->page = page_id(tag);
+		arrival->buf_id = buf_id;
+		arrival->usage = seen->usage;
+		arrival->standing = standing;
+		arrival->by_ring = by_ring;
+		arrival->tick_to_come = !round->probation &&
+			((by_server && tick_to_come(&watcher->server, buf_id)) ||
+			 (times_taken > 0 && tick_to_come(&watcher->ours, buf_id)));
 	}
 	return by_server;
 }
@@ -261,7 +270,7 @@ read_stretch(Watcher *watcher, int buf_id, int count)
 }
 
 /*
- * Decide how far this look follows a hand that is now at the given tick.  If
+ * Decide how far this round follows a hand that is now at the given tick.  If
  * "prompt", it applies its ticks as it claims them.
  */
 static void
@@ -273,7 +282,7 @@ advance(Follower *follower, uint64 hand, bool prompt)
 	if (hand < follower->hand)
 		follower->hand = follower->travel.to = hand;
 
-	/* Ticks that such a hand gave out before our last look need no lag. */
+	/* Ticks that such a hand gave out before our last round need no lag. */
 	if (prompt)
 		end = Max(end, follower->hand);
 
@@ -337,17 +346,17 @@ search_is_credible(const Watcher *watcher, uint64 end)
 static void
 note_search(Watcher *watcher, uint64 end)
 {
-	Look	   *look = &watcher->look;
+	Round	   *round = watcher->round;
 	uint64		ticks = end - watcher->search_start;
 
-	if (ticks > look->longest_search.to - look->longest_search.from)
+	if (ticks > round->longest_search.to - round->longest_search.from)
 	{
-		look->longest_search.from = watcher->search_start;
-		look->longest_search.to = end;
+		round->longest_search.from = watcher->search_start;
+		round->longest_search.to = end;
 	}
 	if (ticks > STALL_TICKS && !watcher->stall_counted)
 	{
-		look->stalls++;
+		round->stalls++;
 		watcher->stall_counted = true;
 	}
 }
@@ -382,10 +391,10 @@ end_search(Watcher *watcher, uint64 tick)
 static void
 follow_server(Watcher *watcher)
 {
-	Look	   *look = &watcher->look;
+	Round	   *round = watcher->round;
 	Travel		travel = watcher->server.travel;
 	uint64		first = first_readable(travel);
-	uint64		misses_before = look->misses;
+	uint64		misses_before = round->misses;
 	int			buf_id = first % NBuffers;
 
 	/* This happens only if the hand's count has fallen. */
@@ -408,8 +417,8 @@ follow_server(Watcher *watcher)
 		note_search(watcher, travel.to);
 
 	/* Passes that went into one long search hid no pages from us. */
-	if (look->longest_search.to == 0 || look->longest_search.from >= first)
-		look->unseen_misses += estimate_unseen(travel, look->misses - misses_before);
+	if (round->longest_search.to == 0 || round->longest_search.from >= first)
+		round->unseen_misses += estimate_unseen(travel, round->misses - misses_before);
 }
 
 /*
@@ -418,77 +427,69 @@ follow_server(Watcher *watcher)
 static void
 follow_ours(Watcher *watcher)
 {
-	Look	   *look = &watcher->look;
+	Round	   *round = watcher->round;
 	Travel		travel = watcher->ours.travel;
 	uint64		first = first_readable(travel);
-	uint64		misses_before = look->misses;
+	uint64		misses_before = round->misses;
 
 	read_stretch(watcher, first % NBuffers, travel.to - first);
 
 	/* The generations count the unseen pages, unless they may have wrapped. */
 	if (travel.to - travel.from > (uint64) 2 * NUM_GENERATIONS * NBuffers)
-		look->unseen_misses = Max(look->unseen_misses,
-								  estimate_unseen(travel, look->misses - misses_before));
+		round->unseen_misses = Max(round->unseen_misses,
+								  estimate_unseen(travel, round->misses - misses_before));
 }
 
 /*
- * Find out what has happened since the last look, patrolling at least so many
- * buffers.  The result is valid until the next call.
+ * Begin a round: decide how far it follows each hand, and return what their
+ * ticks have done to the usage counts.
  */
-const Look *
-csb_look(Watcher *watcher, int least_patrol)
+Ageing
+csb_read_hands(Watcher *watcher, Round *round)
 {
-	Look	   *look = &watcher->look;
-	EventList	events = look->events;
 	uint32		switches = csb_probation_switches();
 	uint64		server_travel;
 	Ageing		ageing;
-
-	memset(look, 0, sizeof(Look));
-	look->events = events;
-	look->events.count = 0;
-	look->probation = switches % 2 == 1;
 
 	advance(&watcher->server, csb_servers_hand(), true);
 	advance(&watcher->ours, csb_our_hand(), false);
 	ageing.server = watcher->server.travel;
 	ageing.ours = watcher->ours.travel;
-	ageing.probation = look->probation;
+	ageing.probation = round->probation = switches % 2 == 1;
 	ageing.policy_changed = switches != watcher->probation_switches;
 	watcher->probation_switches = switches;
 
-	look->hands = watcher->server.hand + watcher->ours.hand;
-	look->ticks = (ageing.server.to - ageing.server.from) + (ageing.ours.to - ageing.ours.from);
+	round->hands = watcher->server.hand + watcher->ours.hand;
+	round->ticks = (ageing.server.to - ageing.server.from) + (ageing.ours.to - ageing.ours.from);
 
 	server_travel = watcher->server.hand - ageing.server.from;
-	if (!watcher->has_looked || (server_travel == 0 && csb_inactive_reason() == NULL))
+	if (!watcher->has_patrolled || (server_travel == 0 && csb_inactive_reason() == NULL))
 		watcher->server_passes = 0;
 	else
 		watcher->server_passes = server_travel / NBuffers + 1;
 
-	/*
-	 * A page that was dropped and has come back must be reported in that
-	 * order.
-	 */
-	look->dropped = csb_look_at_sample(watcher->sample, &ageing, &look->events);
+	return ageing;
+}
+
+/*
+ * Follow the hands, and patrol at least so many buffers.  All new pages are
+ * counted in *round.  Returns the sampled ones, in a list that is valid until
+ * the next call.
+ */
+const ArrivalList *
+csb_find_arrivals(Watcher *watcher, Round *round, int least_patrol)
+{
+	watcher->round = round;
+	watcher->arrivals.count = 0;
 
 	follow_server(watcher);
 	follow_ours(watcher);
 
-	if (watcher->empty_buffers > 0 || look->dropped > 0)
+	if (watcher->empty_buffers > 0 || round->dropped > 0)
 		least_patrol = Max(least_patrol, FREELIST_PATROL);
 	watcher->patrol_position = read_stretch(watcher, watcher->patrol_position,
 											Min(least_patrol, NBuffers));
-	watcher->has_looked = true;
+	watcher->has_patrolled = true;
 
-	return look;
-}
-
-/*
- * Leave the pool as it would be without us.
- */
-void
-csb_stop_watching(Watcher *watcher)
-{
-	csb_return_counts(watcher->sample);
+	return &watcher->arrivals;
 }

@@ -1,37 +1,47 @@
 /*-------------------------------------------------------------------------
  *
  * watcher.h
- *	  Turning the changes of buffer descriptors into events.
+ *	  Seeing pages arrive, by following the hands.
  *
  *-------------------------------------------------------------------------
  */
 #ifndef CSB_WATCHER_H
 #define CSB_WATCHER_H
 
-#include "advisor/sample.h"
+#include "advisor/round.h"
 
-/* What has happened in the pool between two looks */
-typedef struct Look
+/* How the usage counts have been aged since the last round */
+typedef struct Ageing
 {
-	EventList	events;
+	Travel		server;
+	Travel		ours;
 	bool		probation;		/* was it in use? */
-	uint64		misses;			/* pages brought in, sampled or not, other
-								 * than by reusing a ring's buffer */
-	uint64		unseen_misses;	/* about how many more came and went */
-	uint64		ring_pages;		/* those that we happened to see in rings */
-	int			dropped;		/* sampled pages */
-	uint64		ticks;			/* of both hands */
-	uint64		hands;			/* the sum of their counts, as we began */
+	bool		policy_changed; /* if so, this round can tell no hits */
+} Ageing;
 
-	/* The searches of the server's own sweep */
-	Travel		longest_search;
-	int			stalls;
-} Look;
+/* A sampled page that has been found in a buffer for the first time */
+typedef struct Arrival
+{
+	PageId		page;
+	int			buf_id;
+	uint8		usage;
+	Standing	standing;
+	bool		by_ring;		/* did it reuse a ring's buffer? */
+	bool		tick_to_come;	/* is the tick that chose the buffer yet to be
+								 * reported? */
+} Arrival;
+
+typedef struct ArrivalList
+{
+	Arrival    *items;
+	int			count;
+	int			capacity;
+} ArrivalList;
 
 typedef struct Watcher Watcher;
 
 extern Watcher *csb_create_watcher(int sample_size);
-extern const Look *csb_look(Watcher *watcher, int least_patrol);
-extern void csb_stop_watching(Watcher *watcher);
+extern Ageing csb_read_hands(Watcher *watcher, Round *round);
+extern const ArrivalList *csb_find_arrivals(Watcher *watcher, Round *round, int least_patrol);
 
 #endif							/* CSB_WATCHER_H */

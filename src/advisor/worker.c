@@ -3,7 +3,7 @@
  * worker.c
  *	  The background worker that drives the advisor.
  *
- * Backends do nothing for it, and it needs no hook.  It looks at the pool often
+ * Backends do nothing for it, and it needs no hook.  It makes a round often
  * enough to see pages come and go in order, and sleeps in between.
  *
  * The one lock that it shares with sweepers is the spinlock under which the
@@ -16,7 +16,7 @@
 #include <dlfcn.h>
 
 #include "access/xlog.h"
-#include "advisor/board.h"
+#include "advisor/shared_state.h"
 #include "compat.h"
 #include "postmaster/bgworker.h"
 #include "postmaster/interrupt.h"
@@ -29,17 +29,17 @@
 #include "utils/varlena.h"
 #include "utils/wait_event.h"
 
-/* Bounds on the time between looks */
+/* Bounds on the time between rounds */
 #define SHORTEST_NAP_MS	1
 #define BUSY_NAP_MS		50
 #define IDLE_NAP_MS		1000
 
 /*
- * We aim for this many looks for each pool's worth of misses, in the real pool
+ * We aim for this many rounds for each pool's worth of misses, in the real pool
  * or in the smallest model, and for this many in each pass of a hand.
  */
-#define LOOKS_PER_POOL	16
-#define LOOKS_PER_PASS	2
+#define ROUNDS_PER_POOL	16
+#define ROUNDS_PER_PASS	2
 
 /* How many buffers to patrol for each millisecond of a nap */
 #define PATROL_PER_MS	256
@@ -51,13 +51,13 @@
 typedef struct Advisor
 {
 	MemoryContext context;
-	Watcher    *watcher;
+	Observer   *observer;
 	Models	   *models;
 	Judge		judge;
 	double		nap_ms;
-	TimestampTz last_look;
+	TimestampTz last_round;
 	TimestampTz last_statistics;
-	uint32		resets;			/* of the tally, as of the last look */
+	uint32		resets;			/* of the totals, as of the last round */
 } Advisor;
 
 /* NULL while clocksweep_batch.advisor is off */
@@ -136,49 +136,50 @@ csb_register_advisor(void)
  * Plan the next nap, from how much there was to see after the last.
  */
 static double
-next_nap(double nap_ms, const Look *look, const ModelCounts *counts)
+next_nap(double nap_ms, const Round *round, const ModelCounts *counts)
 {
 	double		smallest_model = csb_size_factors[0] * SAMPLE_SIZE;
-	double		pools = Max((double) look->misses / NBuffers,
+	double		pools = Max((double) round->misses / NBuffers,
 							counts->misses[POLICY_SERVER][0] / smallest_model);
-	double		looks_needed = Max(pools * LOOKS_PER_POOL,
-								   (double) look->ticks / NBuffers * LOOKS_PER_PASS);
-	bool		idle = look->events.count == 0 && look->misses == 0 &&
-		look->ring_pages == 0 && look->ticks == 0;
+	double		rounds_needed = Max(pools * ROUNDS_PER_POOL,
+								   (double) round->ticks / NBuffers * ROUNDS_PER_PASS);
+	bool		idle = round->events.count == 0 && round->misses == 0 &&
+		round->ring_pages == 0 && round->ticks == 0;
 
 	/* Speed up at once, but slow down by steps: a pause may be short. */
-	nap_ms /= Max(looks_needed, 0.8);
+	nap_ms /= Max(rounds_needed, 0.8);
 
 	return Max(Min(nap_ms, idle ? IDLE_NAP_MS : BUSY_NAP_MS), SHORTEST_NAP_MS);
 }
 
 /*
- * Add the growth of the server's statistics to the tally, if a reading is due.
- * *last_io is the reading that the tally is up to.
+ * Add the growth of the server's statistics to the totals, if a reading is due,
+ * and return whether one was.  *last_io is the reading that the totals are up to.
  */
-static void
-tally_statistics(Tally *tally, IoCounts *last_io, TimestampTz now)
+static bool
+add_statistics(Totals *totals, IoCounts *last_io, TimestampTz now)
 {
 	IoCounts	io;
 
 	/* If the system's clock was set back, do not wait for it to catch up. */
 	if (now >= advisor->last_statistics &&
 		!TimestampDifferenceExceeds(advisor->last_statistics, now, STATISTICS_MS))
-		return;
+		return false;
 
 	csb_read_io_counts(&io);
-	if (!csb_add_io_counts(&tally->io, last_io, &io))
-		tally->statistics_falls++;
-	tally->in_recovery |= RecoveryInProgress();
+	if (!csb_add_io_counts(&totals->io, last_io, &io))
+		totals->statistics_falls++;
+	totals->in_recovery |= RecoveryInProgress();
 	*last_io = io;
 	advisor->last_statistics = now;
+	return true;
 }
 
 /*
  * Tell the sweep whether probation pays.
  */
 static void
-pass_on_verdict(Verdict verdict, const Look *look)
+pass_on_verdict(Verdict verdict, const Round *round)
 {
 	bool		in_use;
 
@@ -187,51 +188,52 @@ pass_on_verdict(Verdict verdict, const Look *look)
 		return;
 
 	in_use = csb_give_verdict(verdict == VERDICT_PAYS);
-	if (look->probation && !in_use && verdict != VERDICT_PAYS)
+	if (round->probation && !in_use && verdict != VERDICT_PAYS)
 		csb_forget_proofs();
 }
 
 /*
- * Look at the pool, and post the results.
+ * Make a round, and post the results.
  *
- * The first look, and the first after a reset, is not counted.  It catches up
+ * The first round, and the first after a reset, is not counted.  It catches up
  * with the whole pool, and so with all that happened before.
  */
 static void
-look_at_pool(bool first)
+run_round(bool first)
 {
 	TimestampTz now = GetCurrentTimestamp();
-	double		lateness = (now - advisor->last_look) / (1000 * advisor->nap_ms);
+	double		lateness = (now - advisor->last_round) / (1000 * advisor->nap_ms);
 	ModelCounts counts = {0};
-	Tally		tally;
+	Totals		totals;
 	IoCounts	last_io;
-	uint32		resets = csb_fetch_tally(&tally, &last_io);
+	uint32		resets = csb_fetch_totals(&totals, &last_io);
 	bool		counted = !first && resets == advisor->resets;
-	const Look *look;
+	bool		read_statistics;
+	const Round *round;
 	Verdict		verdict = VERDICT_NO_GAIN;
 
-	/* Read these first, so that they have no reads that the look lacks. */
-	tally_statistics(&tally, &last_io, now);
+	/* Read these first, so that they have no reads that the round lacks. */
+	read_statistics = add_statistics(&totals, &last_io, now);
 
-	look = csb_look(advisor->watcher, counted ? (int) (PATROL_PER_MS * advisor->nap_ms) : NBuffers);
-	csb_run_models(advisor->models, &look->events,
-				   look->probation ? POLICY_PROBATION : POLICY_SERVER, &counts);
+	round = csb_make_round(advisor->observer, counted ? (int) (PATROL_PER_MS * advisor->nap_ms) : NBuffers);
+	csb_run_models(advisor->models, &round->events,
+				   round->probation ? POLICY_PROBATION : POLICY_SERVER, &counts);
 
 	if (counted)
-		csb_tally_look(&tally, look, &counts, lateness);
-	csb_update_forecast(&tally);
-	csb_post_tally(resets, &tally, &last_io);
+		csb_add_round(&totals, round, &counts, lateness);
+	csb_update_forecast(&totals);
+	csb_post_totals(resets, &totals, &last_io);
 
 	if (!first)
-		verdict = csb_judge(&advisor->judge, look, &counts,
+		verdict = csb_judge(&advisor->judge, round, &counts,
 							csb_probation_mode() == PROBATION_AUTO && csb_inactive_reason() == NULL);
-	pass_on_verdict(verdict, look);
+	pass_on_verdict(verdict, round);
 
 	/* A reset often comes just before a load, so be ready for one. */
-	advisor->nap_ms = counted ? next_nap(advisor->nap_ms, look, &counts) : SHORTEST_NAP_MS;
-	advisor->last_look = now;
+	advisor->nap_ms = counted ? next_nap(advisor->nap_ms, round, &counts) : SHORTEST_NAP_MS;
+	advisor->last_round = now;
 	advisor->resets = resets;
-	csb_post_look(look, verdict);
+	csb_post_round(round, read_statistics, verdict);
 }
 
 /*
@@ -246,7 +248,7 @@ start_watching(bool afresh)
 	Advisor    *fresh = palloc0(sizeof(Advisor));
 
 	fresh->context = context;
-	fresh->watcher = csb_create_watcher(SAMPLE_SIZE);
+	fresh->observer = csb_create_observer(SAMPLE_SIZE);
 	fresh->models = csb_create_models(SAMPLE_SIZE);
 	csb_init_judge(&fresh->judge);
 	fresh->nap_ms = SHORTEST_NAP_MS;
@@ -258,7 +260,7 @@ start_watching(bool afresh)
 		csb_reset_advice();
 		csb_reset_server_searches();
 	}
-	look_at_pool(true);
+	run_round(true);
 	csb_worker_is_watching(true);
 }
 
@@ -270,7 +272,7 @@ stop_watching(void)
 
 	csb_worker_is_watching(false);
 	csb_give_verdict(false);
-	csb_stop_watching(advisor->watcher);
+	csb_stop_observing(advisor->observer);
 	MemoryContextDelete(advisor->context);
 	advisor = NULL;
 }
@@ -287,7 +289,7 @@ csb_advisor_main(Datum arg)
 	uint32		wait_event;
 	bool		afresh;
 
-	if (!csb_board_exists())
+	if (!csb_have_advisor)
 	{
 		ereport(WARNING,
 				(errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -322,7 +324,7 @@ csb_advisor_main(Datum arg)
 		else if (advisor == NULL)
 			start_watching(afresh);
 		else
-			look_at_pool(false);
+			run_round(false);
 
 		(void) WaitLatch(MyLatch,
 						 WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | (advisor ? WL_TIMEOUT : 0),

@@ -11,6 +11,8 @@
 #include "sweep/sweep.h"
 #include "utils/memutils.h"
 
+bool		csb_have_sweep = false;
+
 /* Why our sweep is not registered, or NULL if it is */
 static const char *refusal = "the library was not loaded via \"shared_preload_libraries\"";
 
@@ -38,7 +40,7 @@ csb_inactive_reason(void)
 {
 	if (refusal != NULL)
 		return refusal;
-	if (csb_clock == NULL)
+	if (!csb_have_sweep)
 		return "another library did not pass on the shared memory hooks";
 	if (!csb_clock->enabled)
 		return "\"clocksweep_batch.enabled\" is off";

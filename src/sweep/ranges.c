@@ -21,8 +21,8 @@
  *
  * To find the ranges that wait, we go round the slots as the hand goes round
  * the buffers, but many times in a pass.  Each claim obliges the claimer to
- * look at the slots that correspond to its ticks.  A process that has just got
- * a range cannot adopt another, so it makes those looks when it next needs
+ * check the slots that correspond to its ticks.  A process that has just got
+ * a range cannot adopt another, so it makes those checks when it next needs
  * ticks, before it may claim again.  If it exits first, it leaves them to its
  * slot's next owner; otherwise nothing would be adopted where each session
  * claims only once.
@@ -39,11 +39,11 @@
 #define GROW_WITHIN_PASS	16
 
 /*
- * Each slot is looked at this many times in a pass, unless there are so many
- * slots that this would take more than MOST_LOOKS_PER_TICK.
+ * Each slot is checked this many times in a pass, unless there are so many
+ * slots that this would take more than MOST_CHECKS_PER_TICK.
  */
-#define LOOKS_PER_PASS		64
-#define MOST_LOOKS_PER_TICK 2
+#define CHECKS_PER_PASS		64
+#define MOST_CHECKS_PER_TICK 2
 
 /* A range is left to its owner until it is this fraction of a pass behind. */
 #define ADOPT_HELD_AFTER		256
@@ -94,7 +94,7 @@ static void
 leave_sweep(int code, Datum arg)
 {
 	csb_abandon_batch();
-	MySweep.slot->owed = MySweep.owed;
+	MySweep.slot->to_check = MySweep.to_check;
 	csb_leave_slot(MySweep.slot);
 
 	/* Should a later exit callback read a page, we join all over again. */
@@ -121,7 +121,7 @@ csb_join_sweep(void)
 
 	MySweep.slot = csb_take_slot(csb_limit(csb_batch_size, NULL));
 	csb_set_batch_size(csb_batch_size);
-	MySweep.owed = MySweep.slot->owed;
+	MySweep.to_check = MySweep.slot->to_check;
 	MySweep.next_size = 1;
 	MySweep.last_start = csb_our_hand();
 
@@ -129,8 +129,8 @@ csb_join_sweep(void)
 	 * A pass goes round the slots a whole number of times, so that no slot is
 	 * skipped where one pass ends and the next begins.
 	 */
-	rounds = Min(LOOKS_PER_PASS, (uint64) MOST_LOOKS_PER_TICK * NBuffers / slots + 1);
-	MySweep.looks_per_tick = (rounds * slots << 32) / NBuffers;
+	rounds = Min(CHECKS_PER_PASS, (uint64) MOST_CHECKS_PER_TICK * NBuffers / slots + 1);
+	MySweep.checks_per_tick = (rounds * slots << 32) / NBuffers;
 
 	/* Treat a range that the last owner left as if we had left it ourselves. */
 	inherited = pg_atomic_read_u64(&MySweep.slot->waiting);
@@ -139,15 +139,15 @@ csb_join_sweep(void)
 }
 
 /*
- * Make the looks that we owe, until we find a range to adopt.  Returns whether
- * we did.
+ * Check the slots that our last claim obliged us to, until we find a range to
+ * adopt.  Returns whether we did.
  */
 static bool
 adopt_range(void)
 {
 	uint32		slots = csb_num_slots();
-	uint32		next = MySweep.owed.first % slots;
-	uint32		count = MySweep.owed.count;
+	uint32		next = MySweep.to_check.first % slots;
+	uint32		count = MySweep.to_check.count;
 
 	while (count > 0)
 	{
@@ -182,8 +182,8 @@ adopt_range(void)
 		}
 	}
 
-	MySweep.owed.first = next;
-	MySweep.owed.count = count;
+	MySweep.to_check.first = next;
+	MySweep.to_check.count = count;
 	return MySweep.left > 0;
 }
 
@@ -197,7 +197,7 @@ csb_get_range(void)
 	uint64		start;
 	uint32		last_slot;
 
-	if (MySweep.owed.count > 0 && adopt_range())
+	if (MySweep.to_check.count > 0 && adopt_range())
 		return;
 
 	start = claim_ticks(size);
@@ -211,8 +211,8 @@ csb_get_range(void)
 		MySweep.next_size = (size + 1) / 2;
 	MySweep.last_start = start;
 
-	/* We now owe a look at the slots that correspond to these ticks. */
-	last_slot = ((MySweep.position + size) * MySweep.looks_per_tick) >> 32;
-	MySweep.owed.first = (MySweep.position * MySweep.looks_per_tick) >> 32;
-	MySweep.owed.count = Min(last_slot - MySweep.owed.first, csb_num_slots());
+	/* Note which slots to check for leftover ticks before our next claim. */
+	last_slot = ((MySweep.position + size) * MySweep.checks_per_tick) >> 32;
+	MySweep.to_check.first = (MySweep.position * MySweep.checks_per_tick) >> 32;
+	MySweep.to_check.count = Min(last_slot - MySweep.to_check.first, csb_num_slots());
 }

@@ -34,8 +34,8 @@ typedef struct Sweeper
 	uint64		last_start;		/* first tick of our last claim */
 
 	/* For adopting */
-	uint64		looks_per_tick; /* with 32 bits of fraction */
-	OwedLooks	owed;
+	uint64		checks_per_tick; /* with 32 bits of fraction */
+	SlotRun		to_check;		/* before our next claim */
 } Sweeper;
 
 extern Sweeper MySweep;
@@ -44,7 +44,7 @@ extern void csb_join_sweep(void);
 extern void csb_get_range(void);
 
 /*
- * Return the buffer that a tick looks at.
+ * Return the buffer that a tick is for.
  */
 static inline int
 buffer_of_tick(uint64 tick)

@@ -11,7 +11,7 @@
  * owner's writes are visible to the next, because the PGPROC changes hands
  * under a spinlock.
  *
- * reset_lock protects at_reset and stats_reset.  Sweepers look at neither.
+ * reset_lock protects at_reset and stats_reset.  Sweepers read neither.
  * They raise longest_search and stalls atomically, and a reset stores zero
  * there.
  *
@@ -41,12 +41,12 @@
 
 #define SWEEP_SHMEM_NAME "clocksweep_batch"
 
-/* A run of slots to search for a range to adopt; it wraps around at the end. */
-typedef struct OwedLooks
+/* A run of slots to check for leftover ticks; it wraps around at the end. */
+typedef struct SlotRun
 {
 	uint32		first;
 	uint32		count;
-} OwedLooks;
+} SlotRun;
 
 typedef struct SweepSlot
 {
@@ -60,7 +60,7 @@ typedef struct SweepSlot
 	volatile int pid;			/* the owner, or 0 */
 	volatile int limit;			/* the owner's batch size limit */
 	BackendType backend_type;
-	OwedLooks	owed;			/* left by the last owner */
+	SlotRun		to_check;		/* what the last owner had yet to check */
 	uint64		at_attach[NUM_COUNTERS];	/* counters when the owner came */
 	uint64		at_reset[NUM_COUNTERS]; /* counters at the last reset */
 } SweepSlot;
@@ -87,7 +87,6 @@ typedef struct SweepShared
 	SweepSlot	slots[FLEXIBLE_ARRAY_MEMBER];
 } SweepShared;
 
-/* NULL unless our sweep is registered */
 extern SweepShared *csb_shared;
 
 static inline int

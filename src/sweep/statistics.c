@@ -52,9 +52,6 @@ csb_take_allocations(uint32 most)
 	uint64		total = 0;
 	uint32		result;
 
-	if (csb_shared == NULL)
-		return 0;
-
 	for (int i = 0; i < csb_num_slots(); i++)
 		total += pg_atomic_read_u64(&csb_shared->slots[i].counters[COUNT_ALLOCATIONS]);
 
@@ -112,7 +109,7 @@ copy_slot(SweepSlot *slot, SlotSnapshot *copy, uint64 *totals)
 }
 
 /*
- * Copy the hand and all slots, or return NULL if our sweep is not registered.
+ * Copy the hand and all slots.
  *
  * Nothing in here can allocate a buffer, so the copy adds up exactly unless
  * another process allocates one meanwhile.
@@ -121,9 +118,6 @@ SweepSnapshot *
 csb_take_snapshot(void)
 {
 	SweepSnapshot *snapshot;
-
-	if (csb_shared == NULL)
-		return NULL;
 
 	snapshot = palloc0(offsetof(SweepSnapshot, slots) +
 					   csb_num_slots() * sizeof(SlotSnapshot));
@@ -155,9 +149,6 @@ csb_take_snapshot(void)
 void
 csb_reset_counters(void)
 {
-	if (csb_shared == NULL)
-		return;
-
 	LWLockAcquire(csb_shared->reset_lock, LW_EXCLUSIVE);
 	for (int i = 0; i < csb_num_slots(); i++)
 	{

@@ -87,6 +87,13 @@ typedef struct SweepSnapshot
 	SlotSnapshot slots[FLEXIBLE_ARRAY_MEMBER];
 } SweepSnapshot;
 
+/*
+ * Whether our sweep is registered and has its shared memory, which is settled
+ * at start-up.  Code that the server or a user calls asks this first; the
+ * functions that use that memory do not ask again.
+ */
+extern bool csb_have_sweep;
+
 /* activity.c */
 extern void csb_set_refusal(const char *reason);
 extern bool csb_sweep_registered(void);

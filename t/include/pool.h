@@ -11,8 +11,8 @@
 #ifndef POOL_H
 #define POOL_H
 
-#include "buffer.h"
 #include "common/pg_prng.h"
+#include "headers.h"
 
 /* For choose_victim(): leave the usage count as it is */
 #define KEEP_USAGE (-1)

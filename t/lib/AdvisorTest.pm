@@ -18,22 +18,21 @@ my $PAGES = 110_000;
 
 # These do nothing where there is no worker.
 our $PAUSE = "SELECT pause_worker(worker()) \\gset\n";
-our $RESUME = "SELECT resume_worker(worker()), look() \\gset\n";
+our $RESUME = "SELECT resume_worker(worker()), next_round() \\gset\n";
 
-# Have the worker see all that the session has done.  It reads the server's
-# statistics at its first look in every 40 ms.
+# Have the worker see all that the session has done.
 our $SETTLE = q{
 SELECT pg_stat_force_next_flush() \gset
-SELECT pg_sleep(0.045 * count(worker())), look() \gset
+SELECT await_statistics(worker()) \gset
 };
 
 # The functions that loads use.  With probation the hand passes about 20 times
-# for a pool of misses, and the worker needs a look in each pass.
+# for a pool of misses, and the worker needs a round in each pass.
 my $IN_STEP = q{
 CREATE FUNCTION worker() RETURNS int LANGUAGE sql
 RETURN (SELECT pid FROM pg_stat_activity WHERE backend_type = 'clocksweep_batch advisor');
 
-CREATE FUNCTION look() RETURNS void LANGUAGE sql RETURN let_worker_look(worker());
+CREATE FUNCTION next_round() RETURNS void LANGUAGE sql RETURN await_round(worker());
 
 CREATE FUNCTION wait_for_worker() RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
@@ -56,7 +55,7 @@ BEGIN
 	misses := cardinality(pages);
 	FOR i IN 1 .. cardinality(pages) BY step LOOP
 		misses := misses - probe_read(relation::regclass, pages[i:i + step - 1]);
-		PERFORM let_worker_look(worker);
+		PERFORM await_round(worker);
 	END LOOP;
 END $$;
 
@@ -70,7 +69,7 @@ BEGIN
 	FOR i IN 0 .. pages - 1 BY step LOOP
 		EXECUTE format('INSERT INTO %s SELECT repeat(''x'', 500) FROM generate_series(1, %s)',
 		               relation, least(step, pages - i));
-		PERFORM let_worker_look(worker);
+		PERFORM await_round(worker);
 	END LOOP;
 END $$;
 };

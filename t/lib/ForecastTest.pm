@@ -83,15 +83,15 @@ SELECT setseed(1.0 / @{[ $scenario->{seed} // 1 ]}), $SERVER_READS AS reads, jso
        json_build_array(1.5, 1::float8, 1::bigint, now(), 'x'::text, true), wait_for_worker() \\gset
 @{[ $scenario->{warm_up} // '' ]}
 $SETTLE
-SELECT clocksweep_batch_reset_advice(), look(), $SERVER_READS AS before \\gset
+SELECT clocksweep_batch_reset_advice(), next_round(), $SERVER_READS AS before \\gset
 \\echo load
 $scenario->{load}
 $SETTLE
 \\echo result
-SELECT json_build_object('reads', $SERVER_READS - :before, $views) FROM look();
+SELECT json_build_object('reads', $SERVER_READS - :before, $views) FROM next_round();
 SET client_min_messages = notice;
 \\echo advice
-SELECT coalesce(json_agg(v), '[]') FROM (SELECT look() OFFSET 0) l, clocksweep_batch_advice v;
+SELECT coalesce(json_agg(v), '[]') FROM (SELECT next_round() OFFSET 0) l, clocksweep_batch_advice v;
 };
 	my ($status, $out, $err) = $node->psql('postgres', $script);
 	die "the scenario failed: $err" if $status;

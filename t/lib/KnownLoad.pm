@@ -41,7 +41,7 @@ SELECT probe_set_usage(1), probe_sweep(buffers) FROM clocksweep_batch_clock, gen
 
 # Stall the server's own sweep once, and have the advisor see it.  It would take
 # pages that are new to it for evictions, so it first catches up with the pool,
-# as it does after a reset.  Then it sees the whole search in one look.
+# as it does after a reset.  Then it sees the whole search in one round.
 sub watched_stall
 {
 	my ($node) = @_;
@@ -54,8 +54,8 @@ sub watched_stall
 
 	$node->safe_psql(
 		'postgres', q{
-SELECT clocksweep_batch_reset_advice(), let_worker_look(pid), let_worker_look(pid),
-       pause_worker(pid), probe_set_usage(5), probe_sweep(1), resume_worker(pid), let_worker_look(pid)
+SELECT clocksweep_batch_reset_advice(), await_round(pid), await_round(pid),
+       pause_worker(pid), probe_set_usage(5), probe_sweep(1), resume_worker(pid), await_round(pid)
 FROM pg_stat_activity WHERE backend_type = 'clocksweep_batch advisor'});
 	return;
 }

@@ -63,7 +63,7 @@ sub replaying
 	my ($count, $page) = @_;
 
 	return qq{
-SELECT format('SELECT dblink_exec(%L), look()', format('CALL update_pages(%L)', array_agg(floor($page)::int ORDER BY i)))
+SELECT format('SELECT dblink_exec(%L), next_round()', format('CALL update_pages(%L)', array_agg(floor($page)::int ORDER BY i)))
 FROM generate_series(0, $count - 1) i GROUP BY i / (SELECT step()) ORDER BY min(i) \\gexec
 };
 }

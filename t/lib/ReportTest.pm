@@ -74,7 +74,7 @@ sub learn
 	my ($node, $page, $warm_up, $count) = @_;
 	my $output = run_load($node,
 			reading($warm_up, $page)
-		  . "$SETTLE SELECT clocksweep_batch_reset_advice(), look() \\gset\n"
+		  . "$SETTLE SELECT clocksweep_batch_reset_advice(), next_round() \\gset\n"
 		  . reading($count, $page =~ s/\bi\b/(i + $warm_up)/gr));
 
 	return (split /\n/, $output)[-1];

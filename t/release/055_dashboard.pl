@@ -91,7 +91,7 @@ cmp_ok($observed->{''}, '>', 0, 'but the observed reads have');
 
 my $steady = scrape_after(
 		reading(15 * $POOL, $uniform)
-	  . "$SETTLE SELECT clocksweep_batch_reset_advice(), look();"
+	  . "$SETTLE SELECT clocksweep_batch_reset_advice(), next_round();"
 	  . reading(3 * $POOL, $uniform));
 scrape_after(reading(6 * $POOL, $uniform));
 

@@ -5,4 +5,4 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell "$(PG_CONFIG)" --pgxs)
 include $(PGXS)
 
-faulty_sweep.o: ../../../src/buffer.h ../../include/pool.h
+faulty_sweep.o: ../../../src/buffer.h $(wildcard ../../include/*.h)

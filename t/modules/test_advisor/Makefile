@@ -2,10 +2,10 @@ MODULE_big = test_advisor
 OBJS = run_models.o run_verdict.o run_watcher.o
 EXTENSION = test_advisor
 DATA = test_advisor--1.0.sql
-PG_CPPFLAGS = -I../../../src
+PG_CPPFLAGS = -I../../../src -I../../include
 
 PG_CONFIG ?= pg_config
 PGXS := $(shell "$(PG_CONFIG)" --pgxs)
 include $(PGXS)
 
-$(OBJS): $(wildcard ../../../src/*.h ../../../src/*/*.[ch])
+$(OBJS): $(wildcard ../../include/*.h ../../../src/*.h ../../../src/*/*.[ch])

@@ -1,13 +1,13 @@
 /*-------------------------------------------------------------------------
  *
  * run_verdict.c
- *	  Run a copy of the advisor's judge on a list of looks.
+ *	  Run a copy of the advisor's judge on a list of rounds.
  *
  * For tests only.
  *
  *-------------------------------------------------------------------------
  */
-#include "advisor/tally.c"
+#include "advisor/totals.c"
 #include "advisor/verdict.c"
 
 #include "fmgr.h"
@@ -16,10 +16,10 @@
 #include "utils/builtins.h"
 
 /*
- * Each four numbers are a count of looks, and at each of them the misses of the
+ * Each four numbers are a count of rounds, and at each of them the misses of the
  * server's model, of probation's, and of the real pool if probation is in use.
- * There are 100 hits at each look, or none if the count is negative.  Every
- * verdict is obeyed.  Returns the numbers of the looks that switched.
+ * There are 100 hits in each round, or none if the count is negative.  Every
+ * verdict is obeyed.  Returns the numbers of the rounds that switched.
  */
 PG_FUNCTION_INFO_V1(run_verdict);
 Datum
@@ -29,8 +29,8 @@ run_verdict(PG_FUNCTION_ARGS)
 	const int32 *numbers = (int32 *) ARR_DATA_PTR(array);
 	StringInfo	result = makeStringInfo();
 	Judge		judge;
-	Look		look = {0};
-	int			looks = 0;
+	Round		round = {0};
+	int			rounds = 0;
 
 	csb_init_judge(&judge);
 	for (int i = 0; i + 3 < ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)); i += 4)
@@ -42,13 +42,13 @@ run_verdict(PG_FUNCTION_ARGS)
 			counts.misses[POLICY_SERVER][TODAYS_FACTOR] = numbers[i + 1];
 			counts.misses[POLICY_PROBATION][TODAYS_FACTOR] = numbers[i + 2];
 			counts.real_hits = numbers[i] > 0 ? 100 : 0;
-			counts.real_misses = look.probation ? numbers[i + 3] : numbers[i + 1];
+			counts.real_misses = round.probation ? numbers[i + 3] : numbers[i + 1];
 
-			looks++;
-			if ((csb_judge(&judge, &look, &counts, true) == VERDICT_PAYS) != look.probation)
+			rounds++;
+			if ((csb_judge(&judge, &round, &counts, true) == VERDICT_PAYS) != round.probation)
 			{
-				look.probation = !look.probation;
-				appendStringInfo(result, "%d,", looks);
+				round.probation = !round.probation;
+				appendStringInfo(result, "%d,", rounds);
 			}
 		}
 	}

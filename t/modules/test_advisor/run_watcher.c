@@ -11,10 +11,12 @@
 #define BufferDescriptors staged_descriptors
 #define NBuffers staged_buffers
 
+#include "advisor/round.c"
 #include "advisor/sample.c"
 #include "advisor/watcher.c"
 
 #include "fmgr.h"
+#include "headers.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
@@ -22,7 +24,7 @@ BufferDescPadded *staged_descriptors;
 int			staged_buffers;
 volatile Standing *csb_standings;
 
-static Watcher *staged_watcher;
+static Observer *staged_observer;
 static uint64 servers_hand;
 static uint64 our_hand;
 static bool probation_in_use;
@@ -63,7 +65,7 @@ stage_pool(PG_FUNCTION_ARGS)
 	csb_standings = palloc0(staged_buffers);
 	servers_hand = our_hand = 0;
 	probation_in_use = false;
-	staged_watcher = csb_create_watcher(staged_buffers);
+	staged_observer = csb_create_observer(staged_buffers);
 	MemoryContextSwitchTo(oldcontext);
 	PG_RETURN_VOID();
 }
@@ -105,13 +107,13 @@ staged_usage(PG_FUNCTION_ARGS)
 	PG_RETURN_INT32(state_usage(buffer_state(GetBufferDescriptor(PG_GETARG_INT32(0)))));
 }
 
-/* Look at the whole pool, and return what the watcher reports. */
-PG_FUNCTION_INFO_V1(look);
+/* Make a round of the whole pool, and return what the watcher reports. */
+PG_FUNCTION_INFO_V1(next_round);
 Datum
-look(PG_FUNCTION_ARGS)
+next_round(PG_FUNCTION_ARGS)
 {
 	static const char *const kinds[] = {"hit", "missed", "dropped", "truncated"};
-	const Look *seen = csb_look(staged_watcher, staged_buffers);
+	const Round *seen = csb_make_round(staged_observer, staged_buffers);
 	StringInfo	json = makeStringInfo();
 
 	appendStringInfo(json, "{\"unseen\": %d, \"longest\": %d, \"stalls\": %d, \"events\": \"",
@@ -129,10 +131,10 @@ look(PG_FUNCTION_ARGS)
 	PG_RETURN_TEXT_P(cstring_to_text(json->data));
 }
 
-PG_FUNCTION_INFO_V1(stop_looking);
+PG_FUNCTION_INFO_V1(stop_observing);
 Datum
-stop_looking(PG_FUNCTION_ARGS)
+stop_observing(PG_FUNCTION_ARGS)
 {
-	csb_stop_watching(staged_watcher);
+	csb_stop_observing(staged_observer);
 	PG_RETURN_VOID();
 }

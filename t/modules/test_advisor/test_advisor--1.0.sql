@@ -16,7 +16,7 @@ CREATE FUNCTION stage_hands(server bigint, ours bigint = 0, probation boolean = 
     RETURNS void AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION staged_usage(buffer integer) RETURNS integer
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
-CREATE FUNCTION look() RETURNS json
+CREATE FUNCTION next_round() RETURNS json
     AS 'MODULE_PATHNAME' LANGUAGE C;
-CREATE FUNCTION stop_looking() RETURNS void
+CREATE FUNCTION stop_observing() RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C;

@@ -12,6 +12,7 @@
 
 #include <signal.h>
 
+#include "advisor/shared_state.h"
 #include "common/pg_prng.h"
 #include "fmgr.h"
 #include "miscadmin.h"
@@ -46,14 +47,14 @@ wait_a_moment(void)
 	pg_usleep(20);
 }
 
-/* Wake the worker, and wait until it has looked at the pool as it is now. */
-PG_FUNCTION_INFO_V1(let_worker_look);
+/* Wake the worker, and wait until it has seen the pool as it is now. */
+PG_FUNCTION_INFO_V1(await_round);
 Datum
-let_worker_look(PG_FUNCTION_ARGS)
+await_round(PG_FUNCTION_ARGS)
 {
 	volatile PGPROC *worker = find_worker(PG_GETARG_INT32(0));
 
-	/* It resets its latch after one nap, and looks before the next. */
+	/* It resets its latch after one nap, and makes a round before the next. */
 	SetLatch((Latch *) &worker->procLatch);
 	while (worker->procLatch.is_set)
 		wait_a_moment();
@@ -61,6 +62,28 @@ let_worker_look(PG_FUNCTION_ARGS)
 	while (!is_napping(worker))
 		wait_a_moment();
 
+	PG_RETURN_VOID();
+}
+
+/* The same, until it has also read the server's statistics as they are now. */
+PG_FUNCTION_INFO_V1(await_statistics);
+Datum
+await_statistics(PG_FUNCTION_ARGS)
+{
+	volatile AdvisorShared *shared = find_struct(ADVISOR_NAME, sizeof(AdvisorShared));
+	uint64		readings;
+
+	/* A reading that was under way is over after this. */
+	await_round(fcinfo);
+	readings = shared->statistics_readings;
+
+	while (shared->statistics_readings == readings &&
+		   shared->latch != NULL)
+	{
+		CHECK_FOR_INTERRUPTS();
+		pg_usleep(1000);
+		await_round(fcinfo);
+	}
 	PG_RETURN_VOID();
 }
 

@@ -197,6 +197,23 @@ probe_advance_hand(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+/*
+ * Add passes to the server's own hand: some that the process which began them
+ * has yet to count, and some that are counted.  pg_shmem_allocations gives the
+ * size of the server's struct.
+ */
+PG_FUNCTION_INFO_V1(add_servers_passes);
+Datum
+add_servers_passes(PG_FUNCTION_ARGS)
+{
+	uint32	   *words = find_struct("Buffer Strategy Status", PG_GETARG_INT64(0));
+
+	/* The hand follows a spinlock, and the passes any ends of the freelist. */
+	words[1] += PG_GETARG_INT32(1) * NBuffers;
+	words[SERVER_HAS_FREELIST ? 4 : 2] += PG_GETARG_INT64(2);
+	PG_RETURN_VOID();
+}
+
 /* Read the listed pages of a table, and return how many were in the pool. */
 PG_FUNCTION_INFO_V1(probe_read);
 Datum

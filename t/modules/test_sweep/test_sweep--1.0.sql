@@ -17,6 +17,8 @@ CREATE FUNCTION probe_watch_hand(switches integer) RETURNS bigint
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION probe_advance_hand(ticks bigint) RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION add_servers_passes(size bigint, uncounted integer, counted bigint) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION probe_read(relation regclass, pages integer[]) RETURNS bigint
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION swap_headers(picture text) RETURNS text
@@ -35,7 +37,9 @@ CREATE FUNCTION describe_header(buffer integer) RETURNS text
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION mark_dirty(first integer, count integer, dirty boolean) RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
-CREATE FUNCTION let_worker_look(pid integer) RETURNS void
+CREATE FUNCTION await_round(pid integer) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION await_statistics(pid integer) RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION pause_worker(pid integer) RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;

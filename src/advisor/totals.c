@@ -1,6 +1,6 @@
 /*-------------------------------------------------------------------------
  *
- * tally.c
+ * totals.c
  *	  Adding up what the advisor has seen, and making a forecast of it.
  *
  * The models know only of pages that take a buffer.  The server's count of
@@ -13,16 +13,16 @@
  */
 #include "postgres.h"
 
-#include "advisor/tally.h"
+#include "advisor/totals.h"
 
 /*
- * Was there too much for one look to take in?  The models then get the pages
+ * Was there too much for one round to take in?  The models then get the pages
  * in the wrong order, or some not at all.
  */
 bool
-csb_look_was_late(const Look *look)
+csb_round_was_late(const Round *round)
 {
-	return look->misses > NBuffers / 3 || look->unseen_misses > look->misses / 4;
+	return round->misses > NBuffers / 3 || round->unseen_misses > round->misses / 4;
 }
 
 static void
@@ -36,43 +36,39 @@ add_model_counts(ModelCounts *total, const ModelCounts *counts)
 	{
 		for (int policy = 0; policy < NUM_POLICIES; policy++)
 			total->misses[policy][factor] += counts->misses[policy][factor];
-		total->avoidable[factor] += counts->avoidable[factor];
 		total->early_misses[factor] += counts->early_misses[factor];
 		total->unsettled_misses[factor] += counts->unsettled_misses[factor];
 	}
 }
 
 /*
- * Add a look, and what the models made of it.  "lateness" is the time since the
- * last look, as a multiple of what was planned.
+ * Add a round, and what the models made of it.  "lateness" is the time since the
+ * last round, as a multiple of what was planned.
  */
 void
-csb_tally_look(Tally *tally, const Look *look, const ModelCounts *counts, double lateness)
+csb_add_round(Totals *totals, const Round *round, const ModelCounts *counts, double lateness)
 {
-	double		unseen = (double) look->unseen_misses / Max(look->misses + look->unseen_misses, 1);
 	uint64		smallest_misses = counts->misses[POLICY_SERVER][0];
 
-	add_model_counts(&tally->models, counts);
-	tally->misses += look->misses;
-	tally->saw_rings |= look->ring_pages > 0;
-	tally->ticks_followed += look->ticks * (1 - unseen);
-	tally->ticks_missed += look->ticks * unseen;
+	add_model_counts(&totals->models, counts);
+	totals->misses += round->misses;
+	totals->saw_rings |= round->ring_pages > 0;
 
 	/* Of the pages that we saw out of order, a quarter may be misjudged. */
-	tally->late_misses += look->unseen_misses;
-	if (csb_look_was_late(look))
-		tally->late_misses += look->misses / 4.0;
+	totals->late_misses += round->unseen_misses;
+	if (csb_round_was_late(round))
+		totals->late_misses += round->misses / 4.0;
 
 	/*
-	 * A look reports each page only once.  If its events replaced much of the
+	 * A round reports each page only once.  If its events replaced much of the
 	 * smallest model, such a pool might have missed those pages many times
-	 * since the last look.
+	 * since the last round.
 	 */
 	if (smallest_misses > counts->real_misses + SAMPLE_SIZE / 5)
-		tally->late_hits += smallest_misses * PAGES_PER_SAMPLE * Max(lateness / 4, 1);
+		totals->late_hits += smallest_misses * PAGES_PER_SAMPLE * Max(lateness / 4, 1);
 
-	if (look->dropped > SAMPLE_SIZE / 4)
-		tally->mass_dropped += look->dropped * PAGES_PER_SAMPLE;
+	if (round->dropped > SAMPLE_SIZE / 4)
+		totals->mass_dropped += round->dropped * PAGES_PER_SAMPLE;
 }
 
 /*
@@ -84,13 +80,13 @@ csb_tally_look(Tally *tally, const Look *look, const ModelCounts *counts, double
  * share of the real misses, which we know exactly, not just for the sample.
  */
 static double
-further_misses(const Tally *tally, uint64 model_misses)
+further_misses(const Totals *totals, uint64 model_misses)
 {
-	double		as_run = tally->models.misses_as_run;
+	double		as_run = totals->models.misses_as_run;
 
 	if (model_misses >= as_run)
 		return (model_misses - as_run) * PAGES_PER_SAMPLE;
-	return (model_misses / as_run - 1) * tally->misses;
+	return (model_misses / as_run - 1) * totals->misses;
 }
 
 /*
@@ -100,22 +96,16 @@ further_misses(const Tally *tally, uint64 model_misses)
  * that it saves.  A result then stands still until they have come.
  */
 void
-csb_update_forecast(Tally *tally)
+csb_update_forecast(Totals *totals)
 {
 	for (int policy = 0; policy < NUM_POLICIES; policy++)
 	{
 		for (int factor = 0; factor < NUM_FACTORS; factor++)
 		{
-			int64		reads = tally->io.reads +
-				(int64) further_misses(tally, tally->models.misses[policy][factor]);
+			int64		reads = totals->io.reads +
+				(int64) further_misses(totals, totals->models.misses[policy][factor]);
 
-			tally->reads[policy][factor] = Max(tally->reads[policy][factor], reads);
+			totals->reads[policy][factor] = Max(totals->reads[policy][factor], reads);
 		}
 	}
-
-	/* Without a count of rings' pages, take the ones that we did not see. */
-	if (SERVER_COUNTS_RINGS)
-		tally->ring_misses = tally->io.ring_reuses;
-	else
-		tally->ring_misses = Max(tally->ring_misses, tally->io.reads - (int64) tally->misses);
 }
