@@ -24,7 +24,6 @@ OBJS = \
 	src/advisor/shared_state.o \
 	src/advisor/totals.o \
 	src/advisor/trust.o \
-	src/advisor/verdict.o \
 	src/advisor/watcher.o \
 	src/advisor/worker.o \
 	src/clock.o \

@@ -29,14 +29,14 @@ assign_enabled(bool newval, void *extra)
 	csb_switch_hands(newval);
 
 	/* Probation is in use only while our sweep is. */
-	csb_set_probation_mode(csb_probation);
+	csb_switch_probation(csb_probation != PROBATION_OFF);
 }
 
 static void
 assign_probation(int newval, void *extra)
 {
 	if (csb_have_sweep)
-		csb_set_probation_mode(newval);
+		csb_switch_probation(newval != PROBATION_OFF);
 }
 
 static void

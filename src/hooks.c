@@ -109,7 +109,7 @@ shmem_startup(void)
 		csb_create_probation(csb_advisor_at_start);
 		csb_have_sweep = true;
 		csb_switch_hands(csb_enabled);
-		csb_set_probation_mode(csb_probation);
+		csb_switch_probation(csb_probation != PROBATION_OFF);
 		sweep_routine.enabled = &csb_clock->enabled;
 	}
 

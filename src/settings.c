@@ -88,8 +88,8 @@ csb_define_settings(const SettingHooks *hooks)
 							 NULL, NULL, NULL);
 
 	DefineCustomEnumVariable("clocksweep_batch.probation",
-							 "Evicts pages that were used only once sooner, and keeps proven ones longer.",
-							 "With \"auto\", this is done only while the advisor finds that it saves reads.",
+							 "Learns how long to keep the pages of each table, and evicts by that.",
+							 "The values \"on\" and \"auto\" mean the same.",
 							 &csb_probation,
 							 PROBATION_OFF,
 							 probation_modes,

@@ -16,7 +16,7 @@
 #ifndef CSB_ADVISOR_H
 #define CSB_ADVISOR_H
 
-#include "advisor/verdict.h"
+#include "advisor/totals.h"
 #include "clock.h"
 
 #define ADVISOR_NAME	"clocksweep_batch advisor"
@@ -45,7 +45,6 @@ typedef struct AdvisorReport
 	AdvisorState state;
 	Totals		totals;
 	SearchRecord searches;		/* of the server's own sweep */
-	Verdict		verdict;
 } AdvisorReport;
 
 /* Why something is as it is, for programs and for people */
@@ -79,7 +78,6 @@ extern bool csb_check_results(const AdvisorReport *report);
 extern bool csb_has_estimate(const Totals *totals);
 extern double csb_modelled_share(const Totals *totals);
 extern Reason csb_forecast_caveat(const AdvisorReport *report, int factor);
-extern Reason csb_probation_reason(bool in_use);
 
 /* worker.c */
 extern void csb_register_advisor(void);

@@ -18,7 +18,6 @@
 #include "advisor/shared_state.h"
 #include "settings.h"
 #include "storage/shmem.h"
-#include "sweep/sweep.h"
 #include "utils/timestamp.h"
 
 /* A worker that has made no round for this long is taken to be stuck. */
@@ -105,7 +104,7 @@ csb_post_totals(uint32 resets, const Totals *totals, const IoCounts *last_io)
  * Post what a round has shown apart from the totals.
  */
 void
-csb_post_round(const Round *round, bool read_statistics, Verdict verdict)
+csb_post_round(const Round *round, bool read_statistics)
 {
 	SearchRecord *searches = &shared->searches;
 	TimestampTz now = GetCurrentTimestamp();
@@ -115,7 +114,6 @@ csb_post_round(const Round *round, bool read_statistics, Verdict verdict)
 	shared->last_round = now;
 	shared->hands = round->hands;
 	shared->statistics_readings += read_statistics;
-	shared->verdict = verdict;
 
 	/* Leave out the ticks that came before the last reset. */
 	from = Max(round->longest_search.from, shared->searches_from);
@@ -214,7 +212,6 @@ csb_read_advisor(AdvisorReport *report)
 
 	report->totals = copy.totals;
 	report->searches = copy.searches;
-	report->verdict = copy.verdict;
 	hands -= Min(hands, copy.hands);
 
 	if (copy.latch == NULL)

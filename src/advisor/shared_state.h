@@ -22,7 +22,6 @@ typedef struct AdvisorShared
 	TimestampTz last_round;
 	uint64		hands;			/* the sum of their counts at its last round */
 	uint64		statistics_readings;	/* how often it has read them */
-	Verdict		verdict;
 
 	/* The forecast */
 	uint32		resets;
@@ -38,6 +37,6 @@ extern void csb_worker_is_watching(bool watching);
 extern bool csb_worker_has_started(void);
 extern uint32 csb_fetch_totals(Totals *totals, IoCounts *last_io);
 extern void csb_post_totals(uint32 resets, const Totals *totals, const IoCounts *last_io);
-extern void csb_post_round(const Round *round, bool read_statistics, Verdict verdict);
+extern void csb_post_round(const Round *round, bool read_statistics);
 
 #endif							/* CSB_SHARED_STATE_H */

@@ -17,7 +17,6 @@
 #include "access/xlogrecovery.h"
 #include "advisor/advisor.h"
 #include "settings.h"
-#include "sweep/sweep.h"
 #include "utils/timestamp.h"
 
 /* A doubt is material if it affects more than this share of a row's reads. */
@@ -379,48 +378,4 @@ csb_forecast_caveat(const AdvisorReport *report, int factor)
 		}
 	}
 	return reason;
-}
-
-static Reason
-make_reason(const char *code, const char *sentence)
-{
-	Reason		result = {code, sentence};
-
-	return result;
-}
-
-/*
- * Return why probation is in use, or why not.
- */
-Reason
-csb_probation_reason(bool in_use)
-{
-	const char *inactive = csb_inactive_reason();
-	int			mode = csb_probation_mode();
-	AdvisorReport report;
-
-	/* The switch follows a change of the mode a moment later. */
-	if (in_use ? mode != PROBATION_AUTO : mode == PROBATION_ON && inactive == NULL)
-		return make_reason("on", "\"clocksweep_batch.probation\" is on");
-	if (in_use)
-		return make_reason("pays", "the advisor finds that it saves reads");
-	if (inactive != NULL)
-		return make_reason(csb_have_sweep ? "disabled" : "inactive", inactive);
-	if (mode == PROBATION_OFF)
-		return make_reason("off", "\"clocksweep_batch.probation\" is off");
-
-	csb_read_advisor(&report);
-	if (report.state == ADVISOR_OFF)
-		return make_reason("no_advisor", "\"auto\" needs the advisor, which is off");
-	if (report.state == ADVISOR_NEEDS_RESTART)
-		return make_reason("no_advisor", "\"auto\" needs the advisor, which was off when the server started");
-	if (report.state == ADVISOR_NOT_STARTED)
-		return make_reason("not_running", "the advisor's worker has not started; it needs a free slot in \"max_worker_processes\"");
-	if (report.state <= ADVISOR_STOPPED)
-		return make_reason("not_running", "the advisor's worker is not running");
-	if (report.state == ADVISOR_RUNNING && report.verdict == VERDICT_WAITING)
-		return make_reason("waiting", "it saved too little when it was last tried, so the advisor is waiting before it tries again");
-	if (report.state == ADVISOR_RUNNING && report.verdict == VERDICT_NO_GAIN)
-		return make_reason("no_gain", "the advisor has not found that it saves reads");
-	return make_reason("not_running", "the advisor's worker is stopped, or too far behind to judge");
 }

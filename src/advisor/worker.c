@@ -23,7 +23,6 @@
 #include "settings.h"
 #include "storage/ipc.h"
 #include "storage/latch.h"
-#include "sweep/sweep.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 #include "utils/varlena.h"
@@ -53,7 +52,6 @@ typedef struct Advisor
 	MemoryContext context;
 	Observer   *observer;
 	Models	   *models;
-	Judge		judge;
 	double		nap_ms;
 	TimestampTz last_round;
 	TimestampTz last_statistics;
@@ -176,23 +174,6 @@ add_statistics(Totals *totals, IoCounts *last_io, TimestampTz now)
 }
 
 /*
- * Tell the sweep whether probation pays.
- */
-static void
-pass_on_verdict(Verdict verdict, const Round *round)
-{
-	bool		in_use;
-
-	/* If we cannot tell, the last verdict stands until it expires. */
-	if (verdict == VERDICT_CANNOT_TELL)
-		return;
-
-	in_use = csb_give_verdict(verdict == VERDICT_PAYS);
-	if (round->probation && !in_use && verdict != VERDICT_PAYS)
-		csb_forget_proofs();
-}
-
-/*
  * Make a round, and post the results.
  *
  * The first round, and the first after a reset, is not counted.  It catches up
@@ -210,7 +191,6 @@ run_round(bool first)
 	bool		counted = !first && resets == advisor->resets;
 	bool		read_statistics;
 	const Round *round;
-	Verdict		verdict = VERDICT_NO_GAIN;
 
 	/* Read these first, so that they have no reads that the round lacks. */
 	read_statistics = add_statistics(&totals, &last_io, now);
@@ -224,16 +204,11 @@ run_round(bool first)
 	csb_update_forecast(&totals);
 	csb_post_totals(resets, &totals, &last_io);
 
-	if (!first)
-		verdict = csb_judge(&advisor->judge, round, &counts,
-							csb_probation_mode() == PROBATION_AUTO && csb_inactive_reason() == NULL);
-	pass_on_verdict(verdict, round);
-
 	/* A reset often comes just before a load, so be ready for one. */
 	advisor->nap_ms = counted ? next_nap(advisor->nap_ms, round, &counts) : SHORTEST_NAP_MS;
 	advisor->last_round = now;
 	advisor->resets = resets;
-	csb_post_round(round, read_statistics, verdict);
+	csb_post_round(round, read_statistics);
 }
 
 /*
@@ -250,7 +225,6 @@ start_watching(bool afresh)
 	fresh->context = context;
 	fresh->observer = csb_create_observer(SAMPLE_SIZE);
 	fresh->models = csb_create_models(SAMPLE_SIZE);
-	csb_init_judge(&fresh->judge);
 	fresh->nap_ms = SHORTEST_NAP_MS;
 	advisor = fresh;
 	MemoryContextSwitchTo(oldcontext);
@@ -271,7 +245,6 @@ stop_watching(void)
 		return;
 
 	csb_worker_is_watching(false);
-	csb_give_verdict(false);
 	csb_stop_observing(advisor->observer);
 	MemoryContextDelete(advisor->context);
 	advisor = NULL;

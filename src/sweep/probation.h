@@ -21,8 +21,6 @@ extern Evicted csb_evicted;
 /* Is there an advisor, which wants our victims marked? */
 extern bool csb_watched;
 
-extern bool csb_recheck_verdict(void);
-
 static inline PageId
 page_in_buffer(BufferDesc *buf)
 {
@@ -35,8 +33,7 @@ page_in_buffer(BufferDesc *buf)
 static inline bool
 search_uses_probation(void)
 {
-	return unlikely(pg_atomic_read_u32(&csb_shared->probation_switches) % 2 == 1) &&
-		csb_recheck_verdict();
+	return unlikely(pg_atomic_read_u32(&csb_shared->probation_switches) % 2 == 1);
 }
 
 /*

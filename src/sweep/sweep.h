@@ -102,10 +102,7 @@ extern const char *csb_inactive_reason(void);
 /* probation.c */
 extern void csb_request_probation(void);
 extern void csb_create_probation(bool watched);
-extern void csb_set_probation_mode(int mode);
-extern int	csb_probation_mode(void);
-extern bool csb_give_verdict(bool pays);
-extern void csb_forget_proofs(void);
+extern void csb_switch_probation(bool wanted);
 extern uint32 csb_probation_switches(void);
 extern int	csb_count_proven(void);
 

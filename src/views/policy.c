@@ -7,7 +7,6 @@
  */
 #include "postgres.h"
 
-#include "advisor/advisor.h"
 #include "sweep/sweep.h"
 #include "views/row.h"
 
@@ -23,12 +22,25 @@ clocksweep_batch_probation(PG_FUNCTION_ARGS)
 {
 	uint32		switches = csb_probation_switches();
 	bool		in_use = switches % 2 == 1;
-	Reason		reason = csb_probation_reason(in_use);
+	const char *inactive = csb_inactive_reason();
 	Row			row = {0};
 
 	put(&row, BoolGetDatum(in_use));
-	put_text(&row, reason.sentence);
-	put_text(&row, reason.code);
+	if (in_use)
+	{
+		put_text(&row, "\"clocksweep_batch.probation\" is on");
+		put_text(&row, "on");
+	}
+	else if (inactive == NULL)
+	{
+		put_text(&row, "\"clocksweep_batch.probation\" is off");
+		put_text(&row, "off");
+	}
+	else
+	{
+		put_text(&row, inactive);
+		put_text(&row, csb_have_sweep ? "disabled" : "inactive");
+	}
 	put(&row, Int64GetDatum(switches));
 	put(&row, Int32GetDatum(in_use ? csb_count_proven() : 0));
 

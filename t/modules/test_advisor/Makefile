@@ -1,5 +1,5 @@
 MODULE_big = test_advisor
-OBJS = run_models.o run_verdict.o run_watcher.o
+OBJS = run_models.o run_watcher.o
 EXTENSION = test_advisor
 DATA = test_advisor--1.0.sql
 PG_CPPFLAGS = -I../../../src -I../../include

@@ -3,8 +3,6 @@
 -- Each is described where it is defined.
 CREATE FUNCTION run_models(sample_size integer, events integer[]) RETURNS text
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
-CREATE FUNCTION run_verdict(looks integer[]) RETURNS text
-    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION stage_pool(buffers integer) RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION stage_page(buffer integer, relation integer, block integer, usage integer,
