@@ -12,31 +12,14 @@ RETURNS record
 AS 'MODULE_PATHNAME'
 LANGUAGE C VOLATILE PARALLEL SAFE;
 
-CREATE FUNCTION clocksweep_batch_advice(
-    OUT size_factor numeric,
-    OUT shared_buffers bigint,
-    OUT misses bigint,
-    OUT avoidable_misses bigint,
-    OUT avoidable_percent numeric,
-    OUT sampled_misses bigint,
-    OUT coverage_percent numeric)
-RETURNS SETOF record
-AS 'MODULE_PATHNAME'
-LANGUAGE C VOLATILE PARALLEL SAFE ROWS 5;
-
 CREATE VIEW clocksweep_batch_clock AS SELECT * FROM clocksweep_batch_clock();
-CREATE VIEW clocksweep_batch_advice AS SELECT * FROM clocksweep_batch_advice();
 
-REVOKE ALL ON FUNCTION clocksweep_batch_clock(), clocksweep_batch_advice() FROM PUBLIC;
-REVOKE ALL ON clocksweep_batch_clock, clocksweep_batch_advice FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION clocksweep_batch_clock(), clocksweep_batch_advice() TO pg_monitor;
-GRANT SELECT ON clocksweep_batch_clock, clocksweep_batch_advice TO pg_monitor;
+REVOKE ALL ON FUNCTION clocksweep_batch_clock() FROM PUBLIC;
+REVOKE ALL ON clocksweep_batch_clock FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION clocksweep_batch_clock() TO pg_monitor;
+GRANT SELECT ON clocksweep_batch_clock TO pg_monitor;
 
 COMMENT ON FUNCTION clocksweep_batch_clock() IS
     'row of the view clocksweep_batch_clock';
-COMMENT ON FUNCTION clocksweep_batch_advice() IS
-    'rows of the view clocksweep_batch_advice';
 COMMENT ON VIEW clocksweep_batch_clock IS
     'which sweep is in use, how far the hands have moved, and the longest search';
-COMMENT ON VIEW clocksweep_batch_advice IS
-    'misses that a larger shared_buffers would have avoided';

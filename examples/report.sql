@@ -67,7 +67,7 @@ FROM (VALUES ('min_percent', :'min_percent'), ('min_saved_ms', :'min_saved_ms'),
     SELECT nspname AS schema, extversion AS extension_version,
            CASE WHEN extversion IS NULL
                     THEN 'this database lacks the extension; run CREATE EXTENSION clocksweep_batch'
-                WHEN extversion IN ('1.0', '1.1')
+                WHEN extversion IN ('1.0', '1.1', '1.2')
                     THEN 'the extension is too old; restart with the new library, then run '
                          'ALTER EXTENSION clocksweep_batch UPDATE'
                 WHEN NOT pg_has_role('pg_monitor', 'USAGE')

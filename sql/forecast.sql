@@ -21,54 +21,48 @@ BEGIN
     END LOOP;
 END $$;
 
--- Run a command for each of so many numbers.  After every few, wait until the
--- worker has seen the misses, so that a busy machine gives the same figures.
-CREATE PROCEDURE in_step(command text, numbers int) LANGUAGE plpgsql AS $$
-DECLARE
-    step int := buffers / 8 FROM clocksweep_batch_clock;
-    seen bigint;
-BEGIN
-    CALL wait_for_reads(0);
-    FOR low IN 0 .. numbers - step BY step LOOP
-        seen := max(sampled_misses) FROM clocksweep_batch_advice;
-        EXECUTE command USING low, low + step - 1;
-        WHILE max(sampled_misses) = seen FROM clocksweep_batch_advice LOOP
-            PERFORM pg_sleep(0.001);
-        END LOOP;
-    END LOOP;
-END $$;
-
 -- One row to a page
 CREATE UNLOGGED TABLE five_pools (pad text) WITH (fillfactor = 10, autovacuum_enabled = off);
-CALL in_step($$INSERT INTO five_pools SELECT repeat('x', 500) FROM generate_series($1, $2)$$, 5 * :buffers);
+INSERT INTO five_pools SELECT repeat('x', 500) FROM generate_series(1, 5 * :buffers);
 CREATE FUNCTION look_up(page float8) RETURNS text LANGUAGE sql
 AS $$SELECT pad FROM five_pools WHERE ctid = format('(%s,1)', floor(page))::tid$$;
 
 CREATE FUNCTION table_reads() RETURNS bigint LANGUAGE sql
 RETURN pg_stat_get_blocks_fetched('five_pools'::regclass) - pg_stat_get_blocks_hit('five_pools'::regclass);
 
+-- Statements that look up so many pages, each chosen by an expression of i.
+-- After each step they wait until the worker has observed its reads, so that a
+-- busy machine gives the same figures.  A session reports its reads only
+-- between statements, so this cannot be a loop.
+CREATE FUNCTION in_step(page text, pages int, step int, reads_before bigint)
+RETURNS TABLE (reading text, waiting text) LANGUAGE sql AS $$
+SELECT format('DO %L', format('BEGIN PERFORM look_up(%s), pg_stat_force_next_flush() '
+                              'FROM generate_series(%s, %s) i; END', page, low, low + step - 1)),
+       format('CALL wait_for_reads(table_reads() - %s)', reads_before)
+FROM generate_series(0, pages - step, step) low $$;
+
 -- Rehearse, so that hardly any catalogs are read once it counts.
+CALL wait_for_reads(0);
 PREPARE start_counting AS SELECT table_reads() AS before, clocksweep_batch_reset_advice(), setseed(0);
-EXECUTE start_counting \gset
 SELECT pg_stat_force_next_flush(), look_up(random() * 5), table_reads() - 1 AS rehearsed \gset
+EXECUTE start_counting \gset
 
 -- Go round the table until not even the largest model holds the catalogs' pages.
-CALL in_step($$SELECT look_up(i % (5 * buffers)) FROM clocksweep_batch_clock, generate_series($1, $2) i$$,
-             25 * :buffers);
-SELECT pg_stat_force_next_flush() \gset
+\set ECHO none
+SELECT * FROM in_step('i % ' || 5 * :buffers, 25 * :buffers, :buffers / 4, :before) \gexec
+\set ECHO all
 EXECUTE start_counting \gset
 
--- The worker counts no misses in its first look after a reset, so in_step()
--- could wait for ever.  That look is over once it has observed a read.
+-- The worker counts no misses in its first round after a reset.  That round is
+-- over once it has observed a read.
 SELECT look_up(0), pg_stat_force_next_flush() \gset
 CALL wait_for_reads(1);
 
 -- Look up pages at random.  Each pool that the server has saves a fifth of the reads.
-CALL in_step($$SELECT look_up(random() * 5 * buffers) FROM clocksweep_batch_clock, generate_series($1, $2)$$,
-             10 * :buffers);
-SELECT pg_stat_force_next_flush() \gset
+\set ECHO none
+SELECT * FROM in_step('random() * ' || 5 * :buffers, 10 * :buffers, :buffers / 8, :before) \gexec
+\set ECHO all
 SELECT table_reads() - :before AS table_reads \gset
-CALL wait_for_reads(:table_reads);
 
 -- A machine that is too busy may have made the worker late, which the view
 -- then says, but no figure is excused by it.
@@ -81,7 +75,7 @@ SELECT size_factor,
        coalesce(caveat_code, 'none') IN ('none', 'late', 'behind') AS no_other_caveat
 FROM clocksweep_batch_forecast ORDER BY size_factor;
 
-DROP FUNCTION look_up, table_reads;
+DROP FUNCTION in_step, look_up, table_reads;
 DROP TABLE five_pools;
-DROP PROCEDURE in_step, wait_for_reads;
+DROP PROCEDURE wait_for_reads;
 DROP EXTENSION clocksweep_batch;

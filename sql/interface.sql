@@ -4,7 +4,6 @@ CREATE EXTENSION clocksweep_batch;
 SELECT * FROM clocksweep_batch_status \gdesc
 SELECT * FROM clocksweep_batch_backends \gdesc
 SELECT * FROM clocksweep_batch_clock \gdesc
-SELECT * FROM clocksweep_batch_advice \gdesc
 SELECT * FROM clocksweep_batch_forecast \gdesc
 SELECT * FROM clocksweep_batch_stalls \gdesc
 SELECT * FROM clocksweep_batch_probation \gdesc

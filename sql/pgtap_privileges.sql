@@ -1,13 +1,13 @@
 \getenv srcdir PG_ABS_SRCDIR
 \i :srcdir/sql/pgtap_setup.psql
-SELECT plan(37);
+SELECT plan(33);
 SET LOCAL client_min_messages = warning;	-- the advisor may be off
 
 CREATE ROLE regress_clocksweep_user;
 CREATE ROLE regress_clocksweep_monitor IN ROLE pg_monitor;
 CREATE TEMP TABLE readers AS
 SELECT 'SELECT * FROM clocksweep_batch_' || name AS query
-FROM unnest('{status,status(),backends,backends(),clock,clock(),advice,advice(),
+FROM unnest('{status,status(),backends,backends(),clock,clock(),
               forecast,forecast(),stalls,stalls(),probation,probation()}'::text[]) name;
 CREATE TEMP TABLE resets AS
 SELECT 'SELECT clocksweep_batch_' || name AS query

@@ -1,15 +1,15 @@
 \getenv srcdir PG_ABS_SRCDIR
 \i :srcdir/sql/pgtap_setup.psql
-SELECT plan(22);
+SELECT plan(21);
 
 SELECT functions_are('public', ARRAY[
-    'clocksweep_batch_advice', 'clocksweep_batch_clock',
+    'clocksweep_batch_clock',
     'clocksweep_batch_backends', 'clocksweep_batch_reset', 'clocksweep_batch_size',
     'clocksweep_batch_size_for', 'clocksweep_batch_status',
     'clocksweep_batch_forecast', 'clocksweep_batch_stalls', 'clocksweep_batch_probation',
     'clocksweep_batch_reset_advice', 'clocksweep_batch_reset_counters']);
 SELECT views_are('public', ARRAY[
-    'clocksweep_batch_advice', 'clocksweep_batch_backends', 'clocksweep_batch_clock',
+    'clocksweep_batch_backends', 'clocksweep_batch_clock',
     'clocksweep_batch_status', 'clocksweep_batch_forecast', 'clocksweep_batch_stalls',
     'clocksweep_batch_probation']);
 SELECT tables_are('public', '{}'::name[], 'Nothing is stored but catalog entries');
@@ -19,7 +19,6 @@ SELECT function_returns('clocksweep_batch_size_for', 'integer');
 SELECT function_returns('clocksweep_batch_backends', 'setof record');
 SELECT function_returns('clocksweep_batch_status', 'record');
 SELECT function_returns('clocksweep_batch_clock', 'record');
-SELECT function_returns('clocksweep_batch_advice', 'setof record');
 SELECT function_returns('clocksweep_batch_forecast', 'setof record');
 SELECT function_returns('clocksweep_batch_stalls', 'record');
 SELECT function_returns('clocksweep_batch_probation', 'record');
@@ -37,7 +36,7 @@ SELECT is(count(*)::int, 1, 'So is probation') FROM clocksweep_batch_probation;
 SELECT ok(extrelocatable, 'The extension is relocatable')
 FROM pg_extension WHERE extname = 'clocksweep_batch';
 
-SELECT is(count(obj_description(objid, classid::regclass::name))::int, 19,
+SELECT is(count(obj_description(objid, classid::regclass::name))::int, 17,
           'Every function and view has a comment')
 FROM pg_depend JOIN pg_extension e ON refobjid = e.oid
 WHERE extname = 'clocksweep_batch' AND deptype = 'e';

@@ -33,7 +33,7 @@ my $misses = learn($stock, $page, 40_000, 20_000);
 my $report = report($stock, @DEAR, 'min_percent=25');
 
 like($report->{output}, qr/\nPool: .*\nPatch: .*\nNext: .*\n\z/, 'the report ends with its three lines');
-like($report->{Server}, qr/^PostgreSQL @{[ server_major() ]}\S*, stock primary; clocksweep_batch 1\.2/,
+like($report->{Server}, qr/^PostgreSQL @{[ server_major() ]}\S*, stock primary; clocksweep_batch 1\.3/,
 	'it names the server');
 like($report->{Stalls}, qr/^0 since 2/, 'and the stalls that were measured');
 like($report->{Thresholds}, qr/min_percent=25 min_saved_ms=0 /, 'and its thresholds');

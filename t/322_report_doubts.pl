@@ -165,7 +165,7 @@ $node->safe_psql('postgres', 'REVOKE pg_monitor FROM watcher');
 refused(report($node), 'the report needs a member of pg_monitor', 'a role without the right is told');
 $node->safe_psql('postgres', 'DROP EXTENSION clocksweep_batch');
 refused(report($node), '.* run CREATE EXTENSION', 'and so is a database without the extension');
-$node->safe_psql('postgres', "CREATE EXTENSION clocksweep_batch VERSION '1.1'");
+$node->safe_psql('postgres', "CREATE EXTENSION clocksweep_batch VERSION '1.2'");
 refused(report($node), '.* ALTER EXTENSION', 'or with an old one');
 
 done_testing();
