@@ -90,7 +90,7 @@ shared_preload_libraries = 'clocksweep_batch,test_sweep'
 clocksweep_batch.advisor = on
 test_sweep.cut_hook = $hook});
 	$node->safe_psql('postgres', 'SELECT probe_set_usage(1), probe_sweep(100)');
-	is( status($node, 'inactive_reason, (SELECT count(*) FROM clocksweep_batch_advice)'),
+	is( status($node, 'inactive_reason, (SELECT count(*) FROM clocksweep_batch_forecast)'),
 		'another library did not pass on the shared memory hooks|0',
 		"the server sweeps by itself if a library cuts the $hook hook");
 	is(clock($node), 'server|t|20011|t|t', 'and the clock says so');

@@ -39,7 +39,7 @@ is( join(' ', forecast($stock, 'size_factor, shared_buffers / 8192')),
 
 my $result = observe($stock, steady('random() * 10000', 25_000, 25_000));
 forecasts('uniform', $result, uniform_truth(25_000, 5), 2);
-is(caveats($result) . $result->{notice}, 'none', 'with no caveat or NOTICE');
+is(caveats($result), 'none', 'with no caveat');
 cmp_ok(row_of($result, 1)->{modelled_percent}, '>=', 98, 'the models cover it all');
 is(row_of($result, 1)->{read_ms}, undef, 'reads are not timed unless the server does it');
 

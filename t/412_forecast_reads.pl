@@ -1,5 +1,5 @@
 # A miss is not always a read, nor a read a miss, and some hits leave no trace.
-# The forecast and the advice are right about such loads, or say why not.
+# The forecast is right about such loads, or says why not.
 use strict;
 use warnings FATAL => 'all';
 
@@ -59,7 +59,6 @@ VACUUM FREEZE resident});
 	right_or_says($result, { %{ $truth{scans} }, 1 => $result->{reads} },
 		$ring_reads, "$sweep: look-ups and scans");
 	near(row_of($result, 1)->{observed_reads}, $result->{reads}, 1, 'observed_reads has the scans');
-	near(row_of($result, 2, 'advice')->{misses}, $result->{reads}, 5, 'so have the misses of the advice');
 	cmp_ok(abs(row_of($result, 1)->{modelled_percent} - 100 * $result->{misses} / $result->{reads}),
 		'<=', 5, 'modelled_percent is the share of the look-ups');
 	is(row_of($result, 4)->{caveat_code}, $ring_reads, 'a larger pool is in doubt');
@@ -76,7 +75,7 @@ VACUUM FREEZE resident});
 	$truth{queue} //= true_reads($node, $queue, 2);
 	right_or_says($result, { %{ $truth{queue} }, 1 => $result->{reads} },
 		'too_few_samples|dropped', "$sweep: a log and a queue");
-	cmp_ok(row_of($result, 4, 'advice')->{avoidable_misses},
+	cmp_ok(row_of($result, 1)->{reads} - row_of($result, 4)->{reads},
 		'<=', 100, 'no pool avoids pages that are new');
 	$node->stop;
 }

@@ -1,5 +1,5 @@
 # When the worker or the server's statistics let the forecast down, a column
-# says so, where a monitor can see it, and the advice raises a NOTICE.
+# says so, where a monitor can see it.
 use strict;
 use warnings FATAL => 'all';
 
@@ -18,50 +18,42 @@ sub uniform_truth
 	return { map { $_ => $requests * (1 - $_ / 5) } 0.5, 1, 2 };
 }
 
-# Test that a row has this caveat, in both views.
+# Test that a row has this caveat.
 sub says
 {
 	my ($result, $code, $name) = @_;
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
 
 	is(row_of($result, 2)->{caveat_code}, $code, "$name: the caveat is $code");
-	like(row_of($result, 2)->{caveat}, qr/\w+ \w+ \w+/, "$name: also in words");
-	return like($result->{notice}, qr/NOTICE/, "$name: the advice raises it");
+	return like(row_of($result, 2)->{caveat}, qr/\w+ \w+ \w+/, "$name: also in words");
 }
 
 my $result = observe($node, { load => reading(20, 'i') });
 is(caveats($result), 'too_few_samples', 'hardly any reads are too few');
 is(row_of($result, 2)->{reads}, undef, 'for an estimate');
-is(row_of($result, 2, 'advice')->{avoidable_percent}, undef, 'also in the advice');
 
 $result = observe($node, { load => reading(3000, $uniform) });
 says($result, 'learning', 'soon after the start');
 like(row_of($result, 2)->{caveat}, qr/\bwait/i, 'which is a reason to wait');
-unlike($result->{notice}, qr/HINT: +Call clocksweep_batch_reset/, 'and not to reset');
+unlike(row_of($result, 2)->{caveat}, qr/clocksweep_batch_reset/, 'and not to reset');
 
 $result = observe($node, steady($uniform, 25_000, 5000));
-is(caveats($result) . $result->{notice}, 'none', 'once it has learnt, there is no caveat');
+is(caveats($result), 'none', 'once it has learnt, there is no caveat');
 
 # So many requests take the hand most of the way round.
 $result = observe($node, { load => join '', ($PAUSE . unwatched(1000, $uniform) . $RESUME) x 15 });
 right_or_says($result, uniform_truth(15_000), 'late', 'one round in a pass');
-ok( error_of(row_of($result, 2, 'advice')->{misses}, $result->{reads}) <= 5 || $result->{notice},
-	'the advice counts all misses, or raises a NOTICE');
 
 $node->safe_psql('postgres', $PAUSE . unwatched(4 * $POOL, $uniform));
 ok( $node->poll_query_until(
 		'postgres', "SELECT bool_and(caveat_code = 'behind') FROM clocksweep_batch_forecast"),
 	'while the worker is paused, every row says that it is behind');
-like(
-	($node->psql('postgres', 'SET client_min_messages = notice; TABLE clocksweep_batch_advice'))[2],
-	qr/NOTICE/, 'and so does the advice');
 $node->safe_psql('postgres', $RESUME);
 
 $result = observe($node,
 	{ load => reading(3000, $uniform) . $PAUSE . unwatched(4 * $POOL, $uniform) . $RESUME });
 says($result, 'late', 'three pools read unseen');
 near(row_of($result, 1)->{observed_reads}, $result->{reads}, 1, 'observed_reads has them');
-cmp_ok(row_of($result, 2, 'advice')->{coverage_percent}, '<', 90, 'the coverage shows it');
 
 # The statistics lose what was read since the worker last asked for them.
 $result = observe($node,

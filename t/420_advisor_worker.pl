@@ -5,12 +5,23 @@ use warnings FATAL => 'all';
 
 use AdvisorTest;
 use File::Copy 'copy';
+use ForecastTest;
 use PostgreSQL::Test::Utils;
 use SweepTest;
 use Test::More;
 
 my $node = start_advised_node('main', init => [ allows_streaming => 1 ]);
-my $counts = 'misses, avoidable_misses, sampled_misses';
+my $counts = 'reads, reads_with_probation, observed_reads';
+
+# The reads whose pages the worker saw arrive.  The server's statistics alone
+# would make observed_reads grow.
+sub modelled_reads
+{
+	my ($node) = @_;
+
+	$node->safe_psql('postgres', $SETTLE);
+	return (forecast($node, 'round(observed_reads * coalesce(modelled_percent, 0) / 100)'))[0];
+}
 
 sub counts_misses
 {
@@ -18,20 +29,17 @@ sub counts_misses
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
 
 	worker_pid($node);
-	my ($before) = advice($node, 'misses');
+	my $before = modelled_reads($node);
 	my $misses = read_pages($node, 3000, 'random() * 100000');
 
-	return ok(
-		$node->poll_query_until(
-			'postgres', "SELECT min(misses) > $before + $misses / 2 FROM clocksweep_batch_advice"),
-		"it counts misses $name");
+	return cmp_ok(modelled_reads($node), '>', $before + $misses / 2, "it counts misses $name");
 }
 
-# The view's rows and notices
+# The view's rows, those that have a caveat, and its notices
 sub ask
 {
 	my (undef, @answer) = $node->psql('postgres',
-		'SET client_min_messages = notice; SELECT count(*), count(avoidable_percent) FROM clocksweep_batch_advice');
+		'SET client_min_messages = notice; SELECT count(*), count(caveat) FROM clocksweep_batch_forecast');
 
 	return "@answer";
 }
@@ -42,38 +50,35 @@ is( $node->safe_psql('postgres', "$PAUSE SELECT wait_event FROM pg_stat_activity
 
 counts_misses($node, 'at first');
 read_pages($node, 5000, 'random() * 3000');
-my @before = map { split /\|/ } advice($node, $counts);
+my @before = map { split /\|/ } forecast($node, $counts);
 my $pid = worker_pid($node);
 $node->safe_psql('postgres', "SELECT pg_cancel_backend($pid), pg_terminate_backend($pid)");
 $pid = worker_pid($node, $pid);
-my @after = map { split /\|/ } advice($node, $counts);
-is(scalar(grep { $after[$_] >= $before[$_] && $after[$_] > 0 } 0 .. 14),
-	15, 'a terminated worker comes back, and no count has gone backwards');
+my @after = map { split /\|/ } forecast($node, $counts);
+is(scalar(grep { $after[$_] >= $before[$_] && $after[$_] > 0 } 0 .. 23),
+	24, 'a terminated worker comes back, and no count has gone backwards');
 counts_misses($node, 'after that');
-like(ask(), qr/^5\|5 .*NOTICE: .* too low: .* still learning/, 'and admits that it knows little');
+is((forecast($node, 'caveat_code'))[-1], 'learning', 'and admits that it knows little');
 read_pages($node, 6000, '20000 + i');
 
 $node->safe_psql('postgres', $PAUSE . unwatched(100_000, 'i') . $RESUME);
-wait_for($node, 'SELECT min(coverage_percent) < 50 FROM clocksweep_batch_advice');
-like(ask(), qr/^5\|0 .*NOTICE: .* unreliable: the advisor missed \d+%/,
-	'a worker that was lapped gives no percentage, and says why');
+is(join(' ', forecast($node, 'caveat_code')), join(' ', ('late') x 8), 'a worker that was lapped says so');
 $node->safe_psql('postgres', 'SELECT clocksweep_batch_reset()');
 counts_misses($node, 'after a reset');
-is(ask(), '5|5 ', 'which restores its advice');
+is(ask(), '8|0 ', 'which clears the caveat');
 
 # DROP DATABASE waits for every process, and puts buffers on the freelist.
 fill_database($node, 'doomed');
 $node->safe_psql('postgres', 'DROP DATABASE doomed; SELECT clocksweep_batch_reset()');
 read_pages($node, 1000, '100001 + i');
-ok( $node->poll_query_until(
-		'postgres', 'SELECT min(misses) BETWEEN 800 AND 1200 FROM clocksweep_batch_advice'),
-	'it sees the pool fill again after DROP DATABASE');
+my $refilled = modelled_reads($node);
+ok($refilled >= 800 && $refilled <= 1200, "it sees $refilled pages arrive for 1000 after DROP DATABASE");
 
 run_pgbench(
 	$node, q{
 SELECT probe_read('pages', ARRAY(SELECT (random() * 5000)::int FROM generate_series(1, 200)));
-SELECT 1 / bool_and(avoidable_misses BETWEEN 0 AND misses AND misses < 200000
-                    AND coverage_percent BETWEEN 0 AND 100)::int FROM clocksweep_batch_advice;
+SELECT 1 / bool_and(coalesce(reads, 0) BETWEEN 0 AND 200000 AND observed_reads BETWEEN 0 AND 200000
+                    AND coalesce(modelled_percent, 0) BETWEEN 0 AND 100)::int FROM clocksweep_batch_forecast;
 SELECT clocksweep_batch_reset();
 }, '--client=3', '--transactions=100');
 is(worker_pid($node), $pid, 'resets under load upset neither view nor worker');
@@ -106,7 +111,7 @@ restart_with($node, 'shared_buffers = 16');
 $pid = worker_pid($node);
 $node->safe_psql('postgres',
 	"SELECT probe_read('pages', ARRAY(SELECT generate_series(1, 5000)))");
-wait_for($node, 'SELECT min(misses) > 0 FROM clocksweep_batch_advice');
+wait_for($node, 'SELECT min(observed_reads) >= 5000 FROM clocksweep_batch_forecast');
 is(worker_pid($node), $pid, 'it runs on the smallest pool');
 
 # The extension's functions would load the installed library beside this copy.
@@ -133,7 +138,7 @@ $node->stop;
 $node->append_conf('postgresql.conf', 'log_min_messages = notice');
 my $output = '';
 IPC::Run::run([ $node->installed_command('postgres'), '--single', '-D', $node->data_dir, 'postgres' ],
-	'<', \"SELECT clocksweep_batch_reset()\nTABLE clocksweep_batch_advice\n", '>&', \$output)
+	'<', \"SELECT clocksweep_batch_reset()\nTABLE clocksweep_batch_forecast\n", '>&', \$output)
   or die "single-user mode failed: $output";
 like($output, qr/NOTICE: .* cannot run in single-user mode/, 'so it does in single-user mode');
 

@@ -13,8 +13,7 @@ my $load = reading(4000, 'random() * 10000');
 
 sub counts
 {
-	return map { split /\|/ } forecast($node, 'reads, reads_with_probation, observed_reads'),
-	  advice($node, 'misses, avoidable_misses, sampled_misses');
+	return map { split /\|/ } forecast($node, 'reads, reads_with_probation, observed_reads');
 }
 
 # Test the counts at once after an event, when the worker has taken it in, and
@@ -34,7 +33,7 @@ sub counts_go_on
 	{
 		$step->();
 		my @after = counts();
-		push @fallen, map { "$before[$_] to $after[$_]" } grep { $after[$_] < $before[$_] } 0 .. 38;
+		push @fallen, map { "$before[$_] to $after[$_]" } grep { $after[$_] < $before[$_] } 0 .. 23;
 		@before = @after;
 	}
 	is("@fallen", '', "no count falls when $name");
@@ -62,8 +61,8 @@ counts_go_on('the statistics are reset', sub { $node->safe_psql('postgres', $RES
 fill_database($node, 'doomed');
 counts_go_on('a database is dropped', sub { $node->safe_psql('postgres', 'DROP DATABASE doomed') });
 
-# Which of the sweep's counters, the stalls, the advice and the forecast does a
-# function reset?  Reading the views may itself cost a few misses.
+# Which of the sweep's counters, the stalls and the forecast does a function
+# reset?  Reading the views may itself cost a few misses.
 sub resets
 {
 	my ($function) = @_;
@@ -79,13 +78,12 @@ SELECT concat_ws(' ',
 	(SELECT 'counters' FROM clocksweep_batch_status WHERE allocations < 500),
 	(SELECT 'dated' FROM clocksweep_batch_status WHERE stats_reset >= :'called'),
 	(SELECT 'stalls' FROM clocksweep_batch_stalls WHERE since >= :'called'),
-	(SELECT 'advice' FROM clocksweep_batch_advice HAVING max(misses) < 500),
 	(SELECT 'forecast' FROM clocksweep_batch_forecast HAVING max(observed_reads) < 500),
 	(SELECT 'dated' FROM clocksweep_batch_forecast HAVING min(since) >= :'called'))});
 }
 
 is(resets('clocksweep_batch_reset_counters'), 'counters dated stalls', 'one function resets the sweep');
-is(resets('clocksweep_batch_reset_advice'), 'advice forecast dated', 'one the advisor');
-is(resets('clocksweep_batch_reset'), 'counters dated stalls advice forecast dated', 'and one both');
+is(resets('clocksweep_batch_reset_advice'), 'forecast dated', 'one the advisor');
+is(resets('clocksweep_batch_reset'), 'counters dated stalls forecast dated', 'and one both');
 
 done_testing();

@@ -22,13 +22,11 @@ sub usage_counts
 	return $node->safe_psql('postgres', unwatched(3000, 'i / 6') . $SETTLE . $counts);
 }
 
-# The rows of both views, and the NOTICEs
+# The forecast's rows, and its NOTICE
 sub ask
 {
-	my (undef, @answer) = $node->psql(
-		'postgres', q{
-SET client_min_messages = notice;
-SELECT (SELECT count(*) FROM clocksweep_batch_forecast), (SELECT count(*) FROM clocksweep_batch_advice)});
+	my (undef, @answer) = $node->psql('postgres',
+		'SET client_min_messages = notice; SELECT count(*) FROM clocksweep_batch_forecast');
 
 	return "@answer";
 }
@@ -43,20 +41,20 @@ read_pages($node, 3000, '1000 + i');
 set_and_reload($node, 'clocksweep_batch.advisor', 'off');
 $node->safe_psql('postgres', 'SELECT next_round()');
 is(usage_counts(), '5|500', 'but not once a reload has turned it off');
-like(ask(), qr/^0\|0 (?:.*NOTICE: .* the advisor is off){2}/s, 'the views are empty then, and say why');
+like(ask(), qr/^0 .*NOTICE: .* the advisor is off/, 'the forecast is empty then, and says why');
 
 read_pages($node, 3000, '5000 + i');
 $node->safe_psql('postgres', $SETTLE);
 set_and_reload($node, 'clocksweep_batch.advisor', 'on');
 is(usage_counts(), '4|500', 'another reload turns it on again');
-like(ask(), qr/^8\|5 /, 'with its views');
-cmp_ok((forecast($node, 'observed_reads'))[0], '<', 1500, 'which count from then');
+is(ask(), '8 ', 'with its forecast');
+cmp_ok((forecast($node, 'observed_reads'))[0], '<', 1500, 'which counts from then');
 
 $node->safe_psql('postgres', 'ALTER SYSTEM SET clocksweep_batch.advisor = off');
 $node->restart;
 $node->safe_psql('postgres', 'ALTER SYSTEM RESET clocksweep_batch.advisor; SELECT pg_reload_conf()');
 wait_for($node, 'SHOW clocksweep_batch.advisor', 'on');
-like(ask(), qr/^0\|0 .*NOTICE: .*restart/si, 'if it was off at start-up, it takes a restart');
+like(ask(), qr/^0 .*NOTICE: .*restart/si, 'if it was off at start-up, it takes a restart');
 
 # In these loads pages reach a count of 5, and some then rest until it is spent.
 my $requests = 150_000;

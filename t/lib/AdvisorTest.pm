@@ -9,7 +9,7 @@ use PostgreSQL::Test::Cluster;
 use SweepTest;
 
 our @EXPORT = qw(
-  start_advised_node start_standby fill_database worker_pid advice read_pages
+  start_advised_node start_standby fill_database worker_pid read_pages
   reading unwatched $POOL $PAUSE $RESUME $SETTLE
 );
 
@@ -149,15 +149,6 @@ sub worker_pid
 SELECT count(*) = 1 FROM pg_stat_activity
 WHERE pid = worker() AND wait_event_type = 'Extension' AND pid <> @{[ $old // 0 ]}});
 	return $node->safe_psql('postgres', 'SELECT worker()');
-}
-
-# An expression over clocksweep_batch_advice, for each factor in order.
-sub advice
-{
-	my ($node, $expression) = @_;
-
-	return split /\n/, $node->safe_psql('postgres',
-		"SELECT $expression FROM clocksweep_batch_advice ORDER BY size_factor");
 }
 
 sub page_array

@@ -67,8 +67,7 @@ sub caveats
 #
 #   reads     by the server's statistics
 #   misses    the sum of what the load printed
-#   forecast  the rows of that view, and likewise advice and probation
-#   notice    what the advice raised
+#   forecast  the rows of that view, and likewise probation
 sub observe
 {
 	my ($node, $scenario) = @_;
@@ -89,19 +88,14 @@ $scenario->{load}
 $SETTLE
 \\echo result
 SELECT json_build_object('reads', $SERVER_READS - :before, $views) FROM next_round();
-SET client_min_messages = notice;
-\\echo advice
-SELECT coalesce(json_agg(v), '[]') FROM (SELECT next_round() OFFSET 0) l, clocksweep_batch_advice v;
 };
 	my ($status, $out, $err) = $node->psql('postgres', $script);
 	die "the scenario failed: $err" if $status;
 
-	my ($printed, $json, $advice) = $out =~ /^load\n(.*)^result\n(.*)^advice\n(.*)/ms;
+	my ($printed, $json) = $out =~ /^load\n(.*)^result\n(.*)/ms;
 	my $result = decode_json($json);
 
 	$result->{probation} = $result->{probation}[0];
-	$result->{advice} = decode_json($advice);
-	$result->{notice} = $err;
 	$result->{misses} += $_ for 0, $printed =~ /^\d+$/mg;
 	note "$result->{reads} reads; forecast ", join ', ', map {
 		join ' ', map { $_ // '-' } @$_{qw(size_factor reads reads_with_probation caveat_code)}
@@ -130,12 +124,12 @@ sub true_reads
 	return { map { $_ => measure($node, $scenario, factor => $_, %STOCK)->{reads} } @factors };
 }
 
-# The row for a factor, from the forecast or another view.
+# The forecast's row for a factor.
 sub row_of
 {
-	my ($result, $factor, $view) = @_;
+	my ($result, $factor) = @_;
 
-	return (grep { $_->{size_factor} == $factor } @{ $result->{ $view // 'forecast' } })[0]
+	return (grep { $_->{size_factor} == $factor } @{ $result->{forecast} })[0]
 	  // die "there is no row for the factor $factor";
 }
 
@@ -159,7 +153,7 @@ sub near
 }
 
 # Test that each row whose truth is given is within 5% of it, or has a caveat
-# whose code matches; and that the advice is as close, or raises a NOTICE.
+# whose code matches.
 sub right_or_says
 {
 	my ($result, $truth, $causes, $name) = @_;
@@ -179,17 +173,6 @@ sub right_or_says
 		ok( $right || ($code // '') =~ /^(?:$causes)$/ && $row->{caveat},
 			sprintf '%s, at %s: %s reads for %d, with caveat %s',
 			$name, $factor, $reads // 'NULL', $truth->{$factor}, $code // 'NULL');
-		next if $factor <= 1;
-
-		my ($misses, $avoidable, $percent) =
-		  @{ row_of($result, $factor, 'advice') }{qw(misses avoidable_misses avoidable_percent)};
-		my $saved = $observed - $truth->{$factor};
-
-		$right = error_of($observed - $avoidable, $truth->{$factor}, $observed) <= 5
-		  && abs(($percent // 0) - 100 * $saved / max($observed, $misses, 1)) <= 5;
-		ok( $right || $result->{notice} =~ /NOTICE/,
-			sprintf '%s, at %s: the advice says %d avoidable of %d, for %d of %d, with%s a NOTICE',
-			$name, $factor, $avoidable, $misses, $saved, $observed, $result->{notice} ? '' : 'out');
 	}
 	return;
 }

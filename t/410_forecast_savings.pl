@@ -1,4 +1,5 @@
-# The advice is right for loads whose true answer is known, with either sweep.
+# The forecast is right about what larger pools save on loads whose true answer
+# is known, and the advisor about the length of the server's searches.
 use strict;
 use warnings FATAL => 'all';
 
@@ -8,18 +9,23 @@ use List::Util qw(max);
 use SweepTest;
 use Test::More;
 
-# Run a load until the advisor knows it, and test its advice on a second one.
-sub advises
+# Run a load until the advisor knows it.  On a second one, test the percentage
+# of the reads that each larger pool would save.
+sub saves
 {
 	my ($node, $name, $count, $warm_up, $load, @truth) = @_;
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
 
 	my $result = observe($node, { warm_up => reading($count, $warm_up), load => reading($count, $load) });
-	near($result->{advice}[0]{misses}, $result->{misses}, 5, "$name: misses are right");
+	my $today = row_of($result, 1);
 
-	my @advice = map { $_->{avoidable_percent} // -99 } @{ $result->{advice} };
-	return cmp_ok(max(map { abs $advice[$_] - $truth[$_] } 0 .. 4),
-		'<=', 2, "$name: @advice percent are avoidable");
+	near($today->{reads}, $result->{misses}, 5, "$name: today's reads are right");
+	cmp_ok($today->{modelled_percent}, '>=', 95, "$name: the models cover them");
+
+	my @saved = map { sprintf '%.1f', 100 * (1 - row_of($result, $_)->{reads} / $today->{reads}) }
+	  grep { $_ > 1 } @FACTORS;
+	return cmp_ok(max(map { abs $saved[$_] - $truth[$_] } 0 .. 4),
+		'<=', 2, "$name: larger pools save @saved percent");
 }
 
 # Of five pools' worth of pages, each further pool keeps a quarter of the rest.
@@ -29,27 +35,22 @@ my $stock = start_advised_node(
 	'stock',
 	stock => 1,
 	conf => 'clocksweep_batch.enabled = off');
-is( join(' ', advice($stock, 'size_factor, shared_buffers / 8192')),
-	'1.25|2500 1.5|3000 2|4000 3|6000 4|8000',
-	'there is a row for each larger pool');
 
 # The hand stands still, but pages arrive.
-$stock->safe_psql('postgres', 'SELECT clocksweep_batch_reset()');
-read_pages($stock, 600, 'i');
-wait_for($stock, 'SELECT min(misses) >= 500 FROM clocksweep_batch_advice');
-is(join('', advice($stock, 'avoidable_percent')), '', 'few samples give no percentage');
-read_pages($stock, 10_000, 'i % 1300');
-wait_for($stock, 'SELECT min(misses) >= 1200 FROM clocksweep_batch_advice');
-is( join(' ', advice($stock, 'avoidable_percent')),
-	'0.0 0.0 0.0 0.0 0.0',
-	'a working set that fits gets no advice');
+my $result = observe($stock, { load => reading(600, 'i') });
+is(row_of($result, 2)->{reads}, undef, 'few samples give no estimate');
+cmp_ok(row_of($result, 2)->{modelled_percent}, '>=', 90, 'though the worker saw the pages arrive');
+$result = observe($stock, { load => reading(10_000, 'i % 1300') });
+is( join(' ', map { row_of($result, $_)->{reads} - row_of($result, 1)->{reads} } grep { $_ > 1 } @FACTORS),
+	'0 0 0 0 0',
+	'no larger pool saves a read of a working set that fits');
 
-advises($stock, 'uniform', 30_000, ('random() * 10000') x 2, @uniform);
-advises($stock, 'a loop of 1.1 pools', 11_000, '20000 + (i - 1) % 2200', '20000 + i % 2200', (100) x 5);
-advises($stock, 'a stream', 10_000, '30000 + i', '50000 + i', (0) x 5);
+saves($stock, 'uniform', 30_000, ('random() * 10000') x 2, @uniform);
+saves($stock, 'a loop of 1.1 pools', 11_000, '20000 + (i - 1) % 2200', '20000 + i % 2200', (100) x 5);
+saves($stock, 'a stream', 10_000, '30000 + i', '50000 + i', (0) x 5);
 
 # These are what restarting with each larger pool shows.
-advises($stock, 'a moving hot set', 40_000,
+saves($stock, 'a moving hot set', 40_000,
 	(map { "$_ + i / 4 + random() * 4000" } 60_000, 70_000),
 	15.7, 28.2, 43.4, 53.2, 55);
 
@@ -68,11 +69,12 @@ $stock->stop;
 # Large enough that only a sample of its pages is followed
 my $node = start_advised_node('patched', conf => 'shared_buffers = 10007');
 is(status($node, 'clocksweep_batch_size()'), 64, 'batching is in force');
-advises($node, 'batches', 90_000, ('random() * 50035') x 2, @uniform);
-is(join('', advice($node, 'sampled_misses < misses / 4')), 'ttttt', 'by a sample');
+saves($node, 'batches', 90_000, ('random() * 50035') x 2, @uniform);
+$result = observe($node, { load => reading(4000, '100000 + i') });
+is(row_of($result, 2)->{reads}, undef, 'by a sample, of under a quarter of the pages');
 
 set_and_reload($node, 'clocksweep_batch.enabled', 'off');
-advises($node, 'after a switch', 20_000, ('random() * 50035') x 2, @uniform);
+saves($node, 'after a switch', 20_000, ('random() * 50035') x 2, @uniform);
 set_and_reload($node, 'clocksweep_batch.enabled', 'on');
 
 # Let the worker find the server's victims while it catches up with our hand.
