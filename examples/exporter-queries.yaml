@@ -89,41 +89,6 @@ clocksweep_batch_clock:
         usage: COUNTER
         description: Searches that max_sweep_ticks cut short
 
-# No series while the advisor is off.
-clocksweep_batch_advice:
-  master: true
-  query: |
-    SELECT size_factor::text AS size_factor,
-           shared_buffers AS shared_buffers_bytes,
-           misses::float8 AS misses,
-           avoidable_misses::float8 AS avoidable_misses,
-           avoidable_percent::float8 AS avoidable_percent,
-           sampled_misses AS sampled_misses_total,
-           coverage_percent::float8 AS coverage_percent
-    FROM clocksweep_batch_advice
-  metrics:
-    - size_factor:
-        usage: LABEL
-        description: The pool considered, as a multiple of today's
-    - shared_buffers_bytes:
-        usage: GAUGE
-        description: Size of that pool
-    - misses:
-        usage: GAUGE
-        description: Estimated pages brought into the pool since the last reset
-    - avoidable_misses:
-        usage: GAUGE
-        description: Those of them that the larger pool would have kept
-    - avoidable_percent:
-        usage: GAUGE
-        description: Their share; NaN while the evidence is too thin
-    - sampled_misses_total:
-        usage: COUNTER
-        description: Observations that the estimate rests on
-    - coverage_percent:
-        usage: GAUGE
-        description: Share of the hand's travel that the advisor kept up with
-
 # No series while the advisor is off.  Graph the reads only while "trusted" is 1.
 clocksweep_batch_forecast:
   master: true

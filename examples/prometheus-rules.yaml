@@ -17,18 +17,6 @@ groups:
         annotations:
           summary: The batched sweep is enabled, but inactive or unreadable; see clocksweep_batch_status.inactive_reason.
 
-      # 100,000 ticks take about a millisecond.  The record stands until a
-      # reset, so it counts only while long searches go on.
-      - alert: ClocksweepSearchesStall
-        expr: |
-          clocksweep_batch_clock_longest_sweep > 100000
-            and increase(clocksweep_batch_long_sweeps_total[15m]) > 0
-            and clocksweep_batch_active == 1
-        labels:
-          severity: warning
-        annotations:
-          summary: A search for a buffer took over 100,000 ticks; see "p99 spikes" in the runbook.
-
       - alert: ClocksweepAllPinned
         expr: |
           increase(clocksweep_batch_all_pinned_scans_total[15m]) > 0

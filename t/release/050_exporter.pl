@@ -157,8 +157,7 @@ my $search = 'SELECT probe_set_usage(5), probe_sweep(1)';
 $scrape = alerts_after($search, [], 'a bounded search');
 cmp_ok(values_of($scrape, 'clock_bounded_sweeps_total'), '>', 0, 'which is counted');
 my $calm = $scrape;
-$scrape = alerts_after("SET clocksweep_batch.max_sweep_ticks = 0; $search",
-	[ 'SearchesStall', 'Stalls' ], 'an unbounded one');
+$scrape = alerts_after("SET clocksweep_batch.max_sweep_ticks = 0; $search", ['Stalls'], 'an unbounded one');
 graph_between($calm, $scrape, 'Stalls', 0.99, 1.01);
 my $longest = $node->safe_psql('postgres', 'SELECT longest_ms / 1000 FROM clocksweep_batch_stalls');
 graph_between($calm, $scrape, 'Longest search', $longest / 2, $longest * 2);
@@ -223,14 +222,14 @@ set_and_reload($node, 'clocksweep_batch.enabled', 'off');
 $scrape = alerts_after('SELECT', [], 'one that only observes');
 is(values_of($scrape, qw(pg_exporter_last_scrape_error clock_batched clock_server_patched)),
 	'0|0|0', 'no query fails there');
-is( join('|', map { $_ + 0 } split /\|/, values_of($scrape, 'advice_shared_buffers_bytes')),
+is( join('|', map { $_ + 0 } split /\|/, values_of($scrape, 'forecast_shared_buffers_bytes')),
 	$node->safe_psql(
 		'postgres',
-		"SELECT string_agg(shared_buffers::text, '|' ORDER BY size_factor) FROM clocksweep_batch_advice"),
-	'the advice has a series for each pool');
+		"SELECT string_agg(shared_buffers::text, '|' ORDER BY size_factor) FROM clocksweep_batch_forecast"),
+	'the forecast has a series for each pool');
 is( values_of($scrape, 'forecast_trusted') . ' ' . grep({ /caveat_info\{code="\w+"/ } keys %$scrape),
 	'0|0|0|0|0|0|0|0 8',
-	'and so has the forecast, with its caveat');
+	'each with its caveat');
 
 alerts_after(sub { watched_stall($node) }, ['Stalls'], "a stall of the server's own sweep");
 

@@ -38,37 +38,22 @@ tests:
           - *view_gone
           - {labels: '{alertname="ClocksweepNotKnownActive", instance="exporter-down"}', value: 1}
 
-  - name: stalls and pinned pools
+  - name: pinned pools
     interval: 1m
     input_series:
       - {series: 'clocksweep_batch_active{instance="once"}', values: 1x60}
-      - {series: 'clocksweep_batch_clock_longest_sweep{instance="once"}', values: 9x9 500000x50}
-      - {series: 'clocksweep_batch_long_sweeps_total{instance="once"}', values: 0x9 1x50}
       - {series: 'clocksweep_batch_all_pinned_scans_total{instance="once"}', values: 0x9 1x50}
 
-      - {series: 'clocksweep_batch_active{instance="again"}', values: 1x60}
-      - {series: 'clocksweep_batch_clock_longest_sweep{instance="again"}', values: 500000x60}
-      - {series: 'clocksweep_batch_long_sweeps_total{instance="again"}', values: 0+1x60}
-
-      - {series: 'clocksweep_batch_active{instance="bounded"}', values: 1x60}
-      - {series: 'clocksweep_batch_clock_longest_sweep{instance="bounded"}', values: 4096x60}
-      - {series: 'clocksweep_batch_long_sweeps_total{instance="bounded"}', values: 0+9x60}
-
       - {series: 'clocksweep_batch_active{instance="switched-off"}', values: 1x9 0x50}
-      - {series: 'clocksweep_batch_clock_longest_sweep{instance="switched-off"}', values: 500000x60}
-      - {series: 'clocksweep_batch_long_sweeps_total{instance="switched-off"}', values: 0+1x9 9x50}
       - {series: 'clocksweep_batch_all_pinned_scans_total{instance="switched-off"}', values: 0+1x9 9x50}
     promql_expr_test:
       - expr: *firing
         eval_time: 12m
         exp_samples:
-          - &again {labels: '{alertname="ClocksweepSearchesStall", instance="again"}', value: 1}
-          - {labels: '{alertname="ClocksweepSearchesStall", instance="once"}', value: 1}
           - {labels: '{alertname="ClocksweepAllPinned", instance="once"}', value: 1}
       - expr: *firing
         eval_time: 1h
-        exp_samples:
-          - *again
+        exp_samples: []
 
   - name: stalls under either sweep
     interval: 1m
