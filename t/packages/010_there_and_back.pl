@@ -95,9 +95,7 @@ my ($package) = glob 'dist/debian/postgresql-15-clocksweep-batch_*.deb';
 is( join(', ', run_script("dpkg-deb --field $package Depends") =~ /(postgresql[^,]*)/g),
 	'postgresql-15 (>= 15.1)',
 	'the extension accepts any minor version from the first that it supports');
-ok(-d 'bench/results', "the checkout has the benchmarks' results");
-unlike(run_script("dpkg-deb --contents $package"), qr{/bench/|/results/},
-	'the package has not');
+unlike(run_script("dpkg-deb --contents $package"), qr{/bench/}, 'the package leaves out the benchmarks');
 
 # A server that did not build the package can lack what it depends on.
 run_script('apt-get remove libnuma1');

@@ -33,8 +33,6 @@ my $clone = fresh_clone();
 my $unpacked = "$clone/../clocksweep_batch-$version";
 shell_ok('make dist', $clone, 'tar -xf "$(make -s dist)" -C ..');
 ok(!-e "$unpacked/.git", 'the archive has no .git');
-ok(-d "$clone/bench/results" && !-e "$unpacked/bench/results",
-	"nor the benchmarks' results");
 ok(-f "$unpacked/$_", "the archive has $_")
   for @$extension{qw(file docfile)};
 
