@@ -46,8 +46,12 @@ is(backend($standby, $startup, 'allocations < 100'),
 
 # Replay until it has ticks to give up when it exits.
 $primary->safe_psql('postgres', 'CREATE TABLE more (LIKE big) WITH (fillfactor = 10)');
+my $inserts = 0;
 until (backend($standby, $startup, 'held_buffers > 8') eq 't')
 {
+	# Each takes a buffer, so a new batch is due long before this.
+	die "the startup process held no batch after $inserts inserts" if $inserts == 200;
+	$inserts++;
 	$primary->safe_psql('postgres', "INSERT INTO more $rows LIMIT 1");
 	$primary->wait_for_catchup($standby);
 }
