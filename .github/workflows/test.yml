@@ -56,7 +56,7 @@ jobs:
       - if: matrix.goal == 'lint'
         run: CGO_ENABLED=0 GOBIN=/usr/local/bin go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
       - if: matrix.goal == 'test-stock'
-        uses: mamba-org/setup-micromamba@v2
+        uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
       - run: make ${{ matrix.goal }}
