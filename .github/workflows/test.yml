@@ -41,6 +41,8 @@ jobs:
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
       - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0 # test-release builds the earlier releases
       - run: git config --global --add safe.directory "$PWD"
       - uses: actions/cache@v5
         with:
