@@ -11,11 +11,9 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator  # type: ig
 from bench.results import Kind, Metric, Results, Values, compare
 from bench.workload import (
     FORECAST,
-    PREDICTED,
     PROBATION_ERROR,
     READS,
     SLOWEST_QUERY,
-    TRUE,
     TRUE_READS,
     WORST_SEARCH,
 )
@@ -124,33 +122,6 @@ def _by_pool(results: Results, file: Path) -> Path:
     return _save(figure, file, "after a hot spell: medians and ranges")
 
 
-def _against_truth(results: Results, file: Path) -> Path:
-    """A panel for each contender, and a point for each pattern and larger pool."""
-    points: dict[str, dict[str, list[tuple[float, float]]]] = {}
-    for series, values in results.items():
-        if series.metric == PREDICTED:
-            truth = results[series._replace(metric=TRUE)]
-            for contender, rounds in values.items():
-                pattern = points.setdefault(contender, {}).setdefault(series.case.split(",")[0], [])
-                pattern += [(truth[contender][number], value) for number, value in rounds.items()]
-
-    names = list(dict.fromkeys(name for patterns in points.values() for name in patterns))
-    figure = Figure((8, 3.1), layout="constrained")
-    for number, (contender, patterns) in enumerate(points.items(), 1):
-        axes = figure.add_subplot(1, len(points), number)
-        axes.axline((0, 0), slope=1, color="0.6", linewidth=0.8)
-        for name, pairs in patterns.items():
-            style = list(STYLES.values())[names.index(name)]
-            axes.plot(
-                *zip(*pairs, strict=True), linestyle="", fillstyle="none", label=name, **style
-            )
-        axes.set(title=contender, xlim=(-4, 104), ylim=(-4, 104), aspect=1, xlabel="true, %")
-        axes.set(xticks=range(0, 101, 20))
-        axes.set_ylabel("predicted, %" if number == 1 else "")
-        axes.grid(color="0.92")
-    return _save(figure, file, "misses that a pool of 1.25 to 4 times the size avoids")
-
-
 def _by_factor(results: Results, metric: Metric, load: str, contender: str) -> dict[float, float]:
     """Thousands of pages, for each size of pool."""
     return {
@@ -223,8 +194,6 @@ def draw(name: str, results: Results, directory: Path) -> list[Path]:
     metrics = {series.metric for series in results}
     if SLOWEST_QUERY in metrics:
         return [_by_pool(results, directory / f"{name}.svg")]
-    if PREDICTED in metrics:
-        return [_against_truth(results, directory / f"{name}.svg")]
     if TRUE_READS in metrics:
         return [_forecasts(results, directory / f"{name}.svg")]
     if READS in metrics:

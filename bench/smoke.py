@@ -10,14 +10,12 @@ from bench.results import Metric, Results, read
 from bench.workload import (
     FORECAST,
     HIT_RATE,
-    PREDICTED,
     PROBATION_ERROR,
     SHARED_WRITES,
-    TRUE,
     TRUE_READS,
     Workload,
 )
-from bench.workloads import advisor, advisor_cost, forecast, hot_spell, probation, trace, writer
+from bench.workloads import advisor_cost, forecast, hot_spell, probation, trace, writer
 
 # Workload, case, metric: the range that each contender's figure must lie in
 Expected = dict[tuple[str, str, Metric], dict[str, tuple[float, float]]]
@@ -57,10 +55,6 @@ EXPECTED: Expected = {
     # A quarter of the 4,096 references dirty their page, and two thirds of those miss.
     ("writer", "busy", writer.WRITTEN): dict.fromkeys(["stock", "ours"], (400, 1300)),
     ("writer", "queue, open transactions", HIT_RATE): dict.fromkeys(["stock", "ours"], (49, 50.1)),
-    # Uniform on five pools, twice the pool avoids one miss in four.
-    ("advisor", "uniform, 2x", TRUE): dict.fromkeys(["stock", "ours-1", "ours"], (22, 28)),
-    ("advisor", "uniform, 2x", PREDICTED): dict.fromkeys(["stock", "ours-1", "ours"], (18, 32)),
-    ("advisor", "uniform", advisor.MISSES): dict.fromkeys(["stock", "ours-1", "ours"], (70, 130)),
     ("advisor_cost", "16 MB, busy", advisor_cost.CPU): {"advisor": (0.01, 25)},
     ("advisor_cost", "16 MB, busy", advisor_cost.MEMORY): {"advisor": (0.1, 8)},
     ("advisor_cost", "idle", advisor_cost.WAKE_UPS): {"advisor": (0, 30)},
@@ -104,10 +98,7 @@ def check(options: Options, plan: dict[str, Workload], directory: Path) -> None:
     results = read(directory / "results.csv")
     for name, workload in plan.items():
         own = {series: values for series, values in results.items() if series.workload == name}
-        judged = [v for s, v in own.items() if s.metric.kind.judged]
-        judged += [
-            values for series, values in own.items() if series.metric in (PREDICTED, FORECAST)
-        ]
+        judged = [v for s, v in own.items() if s.metric.kind.judged or s.metric == FORECAST]
         names = [contender.name for contender in workload.contenders]
         if not judged or any(list(values) != names for values in judged):
             raise BenchError(f"smoke test: {name} lacks results")

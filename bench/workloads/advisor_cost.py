@@ -17,7 +17,7 @@ from bench.workload import PAGES_PER_MB, Data, Figures, Trial, Workload, size_na
 
 CPU = Metric("worker's CPU, % of a core", Kind.NOTE)
 MISS_RATE = Metric("misses per second", Kind.NOTE)
-COVERAGE = Metric("coverage, %", Kind.NOTE)
+LATE = Metric("rows of the forecast for which the worker was late", Kind.NOTE)
 MEMORY = Metric("worker's private memory, MB", Kind.NOTE)
 WAKE_UPS = Metric("worker's wake-ups per second", Kind.NOTE)
 SEEN = Metric("longest_sweep", Kind.NOTE)
@@ -30,6 +30,10 @@ ADVISOR = replace(STOCK_WITH_LIBRARY, name="advisor", settings=ADVISOR_ON)
 MISSES_PER_SECOND = 100000
 STALL_POOLS_MB = [256, 1024]
 RESET = "SELECT clocksweep_batch_reset()"
+
+# A worker that does not keep up would look cheap.
+LATE_ROWS = """SELECT count(*) FROM clocksweep_batch_forecast
+    WHERE caveat_code IN ('not_running', 'behind', 'late')"""
 
 # The server evaluates these from left to right.
 TIMED_USE = """SELECT clock_timestamp(), (bench_replay('pages', %s, 0)).longest_search,
@@ -63,7 +67,7 @@ def busy(pool_mb: int, seconds: float, server: Server, seed: int) -> Figures:
     figures = {
         CPU: 100 * (worker.cpu_seconds() - cpu) / (time.monotonic() - began),
         MISS_RATE: rate,
-        COVERAGE: server.number("SELECT min(coverage_percent) FROM clocksweep_batch_advice"),
+        LATE: server.number(LATE_ROWS),
         MEMORY: worker.private_mb(),
     }
     yield f"{size_name(pool_mb)}, busy", 1, figures

@@ -109,7 +109,7 @@ def steady_loads(options: Options) -> list[Load]:
     sizes = small_mb, options.scale or max(small_mb * 15 // 32, 1), 1
     return [
         *patterns.traced(pool_mb, options.trace, 0.4),
-        *patterns.synthetic(pool_mb, "uniform", "zipf", "moving", "fits"),
+        *patterns.synthetic(pool_mb, "uniform", "zipf", "moving", "loop", "stream", "fits"),
         transactions.read_only(*sizes, warm_up=12, measured=8),
         transactions.read_write(*sizes, warm_up=12, measured=4),
     ]
