@@ -51,7 +51,7 @@ def _judged(results: Results) -> list[str]:
     return _table(headers, rows)
 
 
-def against_revisions(results: Results) -> list[str]:
+def _against_revisions(results: Results) -> list[str]:
     rows = []
     for (_, case, clients, (metric, kind)), values in results.items():
         for other, rounds in values.items():
@@ -63,7 +63,7 @@ def against_revisions(results: Results) -> list[str]:
     return _table(headers, rows)
 
 
-def forecasts(results: Results) -> list[str]:
+def _forecasts(results: Results) -> list[str]:
     """A row for each load and contender, and a column for each pool."""
     cells: dict[tuple[str, str], dict[str, list[str]]] = {}
     for series, values in results.items():
@@ -117,8 +117,8 @@ def write(directory: Path) -> str:
     parts = ["# Results", LEGEND]
     for name in dict.fromkeys(series.workload for series in results):
         own = {series: values for series, values in results.items() if series.workload == name}
-        parts += [f"## {name}", *_judged(own), *against_revisions(own)]
-        parts += [*forecasts(own), *_notes(own), *_waits(own)]
+        parts += [f"## {name}", *_judged(own), *_against_revisions(own)]
+        parts += [*_forecasts(own), *_notes(own), *_waits(own)]
         parts += [f"![{file.stem}]({file.name})" for file in plots.draw(name, own, directory)]
 
     tables = "\n\n".join(parts)

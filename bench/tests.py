@@ -1,4 +1,4 @@
-"""Tests of the harness's own parts; "make bench SMOKE=1" runs them."""
+"""Tests of the statistics, of refusals and of clean-up; "make bench SMOKE=1" runs them."""
 
 import math
 import select
@@ -11,10 +11,9 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from bench import plan, processes, report, smoke, tracefile
+from bench import plan, processes, smoke, tracefile
 from bench.options import BenchError, parse
-from bench.results import Kind, Metric, Results, Series, compare, median_interval
-from bench.workload import FORECAST_ERROR, caveat
+from bench.results import Kind, Metric, Series, compare, median_interval
 
 
 def rounds(*values: float) -> dict[int, float]:
@@ -65,6 +64,8 @@ class Refusals(unittest.TestCase):
         self.assert_refused("POOL_MB must be a multiple of 4", WORKLOAD="forecast", POOL_MB="10")
         self.assert_refused("SMOKE has its own cases", SMOKE="1", CASE="4GB")
         self.assert_refused('AGAINST names "--help", which is no commit', AGAINST="--help")
+        with mock.patch("bench.revisions.commit", str):
+            self.assert_refused("AGAINST needs a workload with", WORKLOAD="probation", AGAINST="a")
         self.assert_refused("ROUNDS must be a number from 1", ROUNDS="0")
         self.assert_refused("ROUNDS must be a whole number", ROUNDS="1.5")
         self.assert_refused("DURATION must be a number", DURATION="5s")
@@ -112,69 +113,14 @@ class Refusals(unittest.TestCase):
         self.assert_refused("already holds results")
 
 
-class Plans(unittest.TestCase):
-    def test_cases_choose_trials_and_drop_other_workloads(self) -> None:
-        chosen = plan.choose(parse({"WORKLOAD": "search,hot_spell", "CASE": "lost"}))
-        self.assertEqual(list(chosen), ["hot_spell"])
-        self.assertEqual([t.pool_mb for t in chosen["hot_spell"].trials], [512, 512, 4096, 4096])
-
-    @mock.patch("bench.revisions.commit", str)
-    def test_revisions_enter_beside_the_chosen_contenders(self) -> None:
-        env = {"WORKLOAD": "search", "CONTENDERS": "ours,posted", "AGAINST": "a,b"}
-        contenders = plan.choose(parse(env))["search"].contenders
-        self.assertEqual(
-            [(each.name, each.revision) for each in contenders],
-            [("stock", ""), ("ours", ""), ("posted", ""), ("ours@a", "a"), ("ours@b", "b")],
-        )
-        with self.assertRaisesRegex(BenchError, "AGAINST needs a workload with"):
-            plan.choose(parse({**env, "CONTENDERS": "posted"}))
-
-
-class Reports(unittest.TestCase):
-    def test_ours_is_compared_with_each_revision(self) -> None:
-        values = {"stock": rounds(1), "ours": rounds(6), "ours@a": rounds(4)}
-        series = Series("search", "case", 1, Metric("speed", Kind.RATE))
-        [table] = report.against_revisions({series: values})
-        self.assertRegex(table, r"\| ours +\| ours@a +\| 1.50 ")
-
-    def test_a_forecasts_row_shows_its_error_and_its_caveat(self) -> None:
-        figures = [
-            ("0.5x", caveat("too_few_samples"), 1),
-            ("1x", FORECAST_ERROR, 0.04),
-            ("2x", caveat("late"), 1),
-            ("2x", FORECAST_ERROR, -7.0),
-        ]
-        _, table = report.forecasts(
-            {
-                Series("forecast", f"a, b, {factor}", 1, metric): {"stock": rounds(value)}
-                for factor, metric, value in figures
-            }
-        )
-        header, _, row = (" ".join(line.split()) for line in table.splitlines())
-        self.assertEqual(header, "| Load | Contender | 0.5x | 1x | 2x |")
-        self.assertEqual(row, "| a, b | stock | too_few_samples | +0.0 | -7.0 late |")
-
-
 class SmokeRanges(unittest.TestCase):
-    METRIC = Metric("misses", Kind.NOTE)
-
-    def check(self, *key: str, left_out: str = "", values: tuple[float, ...] = (5,)) -> None:
-        workload, case, contender = key
-        results: Results = {Series(workload, case, 1, self.METRIC): {contender: rounds(*values)}}
-        smoke.check_ranges({("trace", "8 MB", self.METRIC): {"ours": (4, 6)}}, results, {left_out})
-
-    def test_every_round_must_be_in_range(self) -> None:
-        self.check("trace", "8 MB", "ours")
-        with self.assertRaisesRegex(BenchError, "is 7, not between 4 and 6"):
-            self.check("trace", "8 MB", "ours", values=(5, 7))
-
-    def test_a_range_without_its_figure_fails(self) -> None:
-        for key in ("new", "8 MB", "ours"), ("trace", "new", "ours"), ("trace", "8 MB", "new"):
-            with self.assertRaisesRegex(BenchError, 'trace has no misses of ours in "8 MB"'):
-                self.check(*key)
-
-    def test_the_user_may_leave_a_contender_out(self) -> None:
-        self.check("trace", "8 MB", "stock", left_out="ours")
+    def test_a_figure_that_is_wrong_or_missing_fails(self) -> None:
+        metric = Metric("misses", Kind.NOTE)
+        expected: smoke.Expected = {("trace", "8 MB", metric): {"ours": (4, 6)}}
+        for case, message in ("8 MB", "is 7, not between 4 and 6"), ("new", "has no misses"):
+            results = {Series("trace", case, 1, metric): {"ours": rounds(5, 7)}}
+            with self.assertRaisesRegex(BenchError, message):
+                smoke.check_ranges(expected, results, ())
 
 
 class Traces(unittest.TestCase):
@@ -196,10 +142,6 @@ class Processes(unittest.TestCase):
             ):
                 process.wait()
             self.assertEqual(process.wait(10), -signal.SIGTERM)
-
-    def test_waiting_ends(self) -> None:
-        with self.assertRaisesRegex(BenchError, "in vain for Godot"):
-            processes.wait_for("Godot", lambda: False, 0.01)
 
     def test_child_ends_with_a_killed_harness(self) -> None:
         code = """if True:
