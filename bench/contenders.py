@@ -78,11 +78,11 @@ def at_revision(contender: Contender, revision: str) -> Contender:
     return replace(contender, name=f"{contender.name}{AT}{revision}", revision=revision)
 
 
-def _rival(design: str, batch: int) -> Contender:
+def _rival(design: str, batch: int, partitions: int = 1) -> Contender:
     return Contender(
         design.replace("_", "-"),
         library="rival_sweeps",
-        settings={"rival_sweeps.design": design},
+        settings={"rival_sweeps.design": design, "rival_sweeps.partitions": partitions},
         batch_limit=str(batch),
         claims=f"bench_hand() / {batch}",
         waiting="rival_ticks_waiting()",
@@ -90,10 +90,16 @@ def _rival(design: str, batch: int) -> Contender:
 
 
 POSTED = _rival("posted", 64)
-POSTED_DROP = _rival("posted_drop", 64)
-PARTITIONED = _rival("partitioned", 1)
-RIVALS = [POSTED, POSTED_DROP, PARTITIONED]
 
 
-def everyone(options: Options) -> list[Contender]:
-    return [STOCK, ours(options.batch_size), *([] if options.smoke else RIVALS)]
+def partitioned(sweepers: int) -> Contender:
+    """With a partition for each backend that sweeps, so that it uses the whole pool."""
+    return _rival("partitioned", 1, sweepers)
+
+
+def rivals(sweepers: int) -> list[Contender]:
+    return [POSTED, _rival("posted_drop", 64), partitioned(sweepers)]
+
+
+def everyone(options: Options, sweepers: int) -> list[Contender]:
+    return [STOCK, ours(options.batch_size), *([] if options.smoke else rivals(sweepers))]

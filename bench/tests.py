@@ -60,7 +60,9 @@ class Refusals(unittest.TestCase):
     def test_variables(self) -> None:
         self.assert_refused('no workload "serch"; choose from .*search', WORKLOAD="serch")
         self.assert_refused('no contender "mine"', CONTENDERS="ours,mine")
-        self.assert_refused('no case "3GB"; choose from 128MB, 4GB', WORKLOAD="search", CASE="3GB")
+        self.assert_refused(
+            'no case "3GB"; choose from 128MB, 4GB, 8GB', WORKLOAD="search", CASE="3GB"
+        )
         self.assert_refused("POOL_MB must be a multiple of 4", WORKLOAD="forecast", POOL_MB="10")
         self.assert_refused("SMOKE has its own cases", SMOKE="1", CASE="4GB")
         self.assert_refused('AGAINST names "--help", which is no commit', AGAINST="--help")

@@ -138,6 +138,22 @@ bench_hot_spell(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+/* Count the empty buffers whose usage count is above zero.  No query can raise those. */
+PG_FUNCTION_INFO_V1(bench_count_unswept);
+Datum
+bench_count_unswept(PG_FUNCTION_ARGS)
+{
+	int			count = 0;
+
+	for (int id = 0; id < NBuffers; id++)
+	{
+		BufferState state = buffer_state(GetBufferDescriptor(id));
+
+		count += !state_has_page(state) && state_usage(state) > 0;
+	}
+	PG_RETURN_INT32(count);
+}
+
 PG_FUNCTION_INFO_V1(bench_hand);
 Datum
 bench_hand(PG_FUNCTION_ARGS)

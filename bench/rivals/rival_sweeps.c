@@ -12,9 +12,11 @@
  * posted_drop: the same, but the rest of a batch is thrown away at the end of
  * each transaction, as was suggested in reply to a review.
  *
- * partitioned: after Tomas Vondra's series.  Each quarter of the pool has its
- * own hand and counter, and sessions get a home in turn.  Nothing
- * balances the partitions; a process leaves home only if all there is pinned.
+ * partitioned: after Tomas Vondra's series.  Each partition of the pool has its
+ * own hand and counter, and sessions get a home in turn.  Nothing balances the
+ * partitions; a process leaves home only if all there is pinned.  So
+ * rival_sweeps.partitions must be the number of backends that sweep, or part of
+ * the pool would lie unused.  That is the design's best case.
  *
  * All treat a buffer as the server does: under its header lock up to 18, and
  * by compare-and-swap from 19 on.  The hands are 64 bits wide, which spares
@@ -34,8 +36,7 @@
 
 PG_MODULE_MAGIC;
 
-#define BATCH_SIZE		64
-#define NUM_PARTITIONS	4
+#define BATCH_SIZE 64
 
 enum
 {
@@ -59,21 +60,32 @@ typedef struct RivalLine
 
 typedef struct RivalShared
 {
-	RivalLine	hands[NUM_PARTITIONS];	/* the posted designs use the first */
-	pg_atomic_uint32 next_home;
-
-	/* For each process, the ticks it held when its last transaction ended */
-	RivalLine	held[FLEXIBLE_ARRAY_MEMBER];
+	pg_atomic_uint32 logins;
+	RivalLine	lines[FLEXIBLE_ARRAY_MEMBER];
 } RivalShared;
 
 static int	design = POSTED;
+static int	partitions = 1;
 static RivalShared *shared;
 
-/* This process's batch, or its home */
+/* Each has MaxBackends of the shared lines. */
+static RivalLine *hands;		/* the posted designs use the first */
+static RivalLine *held;			/* ticks held at a process's last commit */
+
+/* This process's batch */
 static int	position;
 static int	left;
-static int	home;
-static bool settled;
+
+typedef struct Partition
+{
+	int			number;
+	int			first;			/* buffer */
+	int			size;
+	uint64		pass_start;		/* a tick at "first", to save a division */
+} Partition;
+
+static Partition home;
+static int	login = -1;			/* how many came before ours */
 
 /*
  * The server's step.  Returns true for a victim, which is held as the hook
@@ -130,14 +142,14 @@ find_in_batch(void)
 {
 	int			tries = NBuffers;
 
-	pg_atomic_fetch_add_u32(&shared->hands[0].allocations, 1);
+	pg_atomic_fetch_add_u32(&hands[0].allocations, 1);
 	while (tries > 0)
 	{
 		BufferDesc *buf;
 
 		if (left == 0)
 		{
-			position = pg_atomic_fetch_add_u64(&shared->hands[0].ticks, BATCH_SIZE) % NBuffers;
+			position = pg_atomic_fetch_add_u64(&hands[0].ticks, BATCH_SIZE) % NBuffers;
 			left = BATCH_SIZE;
 		}
 		buf = GetBufferDescriptor(position);
@@ -151,33 +163,60 @@ find_in_batch(void)
 	return NULL;
 }
 
-static BufferDesc *
-find_in_partition(void)
+static Partition
+get_partition(int number)
 {
-	/* Where this process saw each hand begin a pass, to save a division */
-	static uint64 pass_start[NUM_PARTITIONS];
-	int			size = NBuffers / NUM_PARTITIONS;
+	int			count = Min(partitions, Min(MaxBackends, NBuffers));
+	Partition	part = {.number = number % count};
 
-	pg_atomic_fetch_add_u32(&shared->hands[home].allocations, 1);
-	for (int i = 0; i < NUM_PARTITIONS; i++)
+	part.first = (int64) NBuffers * part.number / count;
+	part.size = (int64) NBuffers * (part.number + 1) / count - part.first;
+	return part;
+}
+
+static pg_attribute_always_inline BufferDesc *
+find_in_partition(Partition *part)
+{
+	int			tries = part->size;
+
+	while (tries > 0)
 	{
-		int			part = (home + i) % NUM_PARTITIONS;
-		int			tries = size;
+		uint64		tick = pg_atomic_fetch_add_u64(&hands[part->number].ticks, 1);
+		BufferDesc *buf;
 
-		while (tries > 0)
-		{
-			uint64		tick = pg_atomic_fetch_add_u64(&shared->hands[part].ticks, 1);
-			BufferDesc *buf;
+		if (unlikely(tick - part->pass_start >= part->size))
+			part->pass_start = tick - tick % part->size;
+		buf = GetBufferDescriptor(part->first + (tick - part->pass_start));
 
-			if (unlikely(tick - pass_start[part] >= size))
-				pass_start[part] = tick - tick % size;
-			buf = GetBufferDescriptor(part * size + (tick - pass_start[part]));
-
-			if (visit(buf, &tries, size))
-				return buf;
-		}
+		if (visit(buf, &tries, part->size))
+			return buf;
 	}
 	return NULL;
+}
+
+static pg_noinline BufferDesc *
+find_anywhere(void)
+{
+	BufferDesc *buf = NULL;
+
+	for (int i = 0; buf == NULL && i < partitions; i++)
+	{
+		Partition	part = get_partition(home.number + i);
+
+		buf = find_in_partition(&part);
+	}
+	return buf;
+}
+
+/* A process has no home until its first transaction ends. */
+static BufferDesc *
+find_from_home(void)
+{
+	BufferDesc *buf;
+
+	pg_atomic_fetch_add_u32(&hands[home.number].allocations, 1);
+	buf = find_in_partition(&home);
+	return likely(buf != NULL) ? buf : find_anywhere();
 }
 
 /*
@@ -189,11 +228,11 @@ report_progress(int buf_id, uint32 *complete_passes, uint32 *num_buf_alloc)
 {
 	uint64		ticks = 0;
 
-	for (int i = 0; i < NUM_PARTITIONS; i++)
+	for (int i = 0; i < MaxBackends; i++)
 	{
-		ticks += pg_atomic_read_u64(&shared->hands[i].ticks);
+		ticks += pg_atomic_read_u64(&hands[i].ticks);
 		if (num_buf_alloc)
-			*num_buf_alloc += pg_atomic_exchange_u32(&shared->hands[i].allocations, 0);
+			*num_buf_alloc += pg_atomic_exchange_u32(&hands[i].allocations, 0);
 	}
 	if (complete_passes)
 		*complete_passes = ticks / NBuffers;
@@ -209,11 +248,12 @@ end_of_transaction(XactEvent event, void *arg)
 		left = 0;
 
 	/* At login, so that sessions opened together are spread evenly */
-	if (!settled)
-		home = pg_atomic_fetch_add_u32(&shared->next_home, 1) % NUM_PARTITIONS;
-	settled = true;
+	if (login < 0)
+		login = pg_atomic_fetch_add_u32(&shared->logins, 1);
+	if (design == PARTITIONED)
+		home = get_partition(login);
 
-	pg_atomic_write_u64(&shared->held[MyProcNumber].ticks, left);
+	pg_atomic_write_u64(&held[MyProcNumber].ticks, left);
 }
 
 /* Ticks that processes held at their last commit, exited ones included. */
@@ -224,14 +264,14 @@ rival_ticks_waiting(PG_FUNCTION_ARGS)
 	int64		sum = 0;
 
 	for (int i = 0; i < MaxBackends; i++)
-		sum += pg_atomic_read_u64(&shared->held[i].ticks);
+		sum += pg_atomic_read_u64(&held[i].ticks);
 	PG_RETURN_INT64(sum);
 }
 
 static Size
 rival_size(void)
 {
-	return offsetof(RivalShared, held) + MaxBackends * sizeof(RivalLine);
+	return offsetof(RivalShared, lines) + 2 * MaxBackends * sizeof(RivalLine);
 }
 
 static void
@@ -246,14 +286,14 @@ create_memory(void)
 	bool		found;
 
 	shared = ShmemInitStruct("rival_sweeps", rival_size(), &found);
-	pg_atomic_init_u32(&shared->next_home, 0);
-	for (int i = 0; i < NUM_PARTITIONS; i++)
+	pg_atomic_init_u32(&shared->logins, 0);
+	for (int i = 0; i < 2 * MaxBackends; i++)
 	{
-		pg_atomic_init_u64(&shared->hands[i].ticks, 0);
-		pg_atomic_init_u32(&shared->hands[i].allocations, 0);
+		pg_atomic_init_u64(&shared->lines[i].ticks, 0);
+		pg_atomic_init_u32(&shared->lines[i].allocations, 0);
 	}
-	for (int i = 0; i < MaxBackends; i++)
-		pg_atomic_init_u64(&shared->held[i].ticks, 0);
+	hands = shared->lines;
+	held = shared->lines + MaxBackends;
 }
 
 void
@@ -276,7 +316,10 @@ _PG_init(void)
 	DefineCustomEnumVariable("rival_sweeps.design", "Selects the sweep.", NULL,
 							 &design, POSTED, designs, PGC_POSTMASTER, 0,
 							 NULL, NULL, NULL);
-	routine.find_victim = design == PARTITIONED ? find_in_partition : find_in_batch;
+	DefineCustomIntVariable("rival_sweeps.partitions", "Sets the number of partitions.", NULL,
+							&partitions, 1, 1, INT_MAX, PGC_USERSET, 0,
+							NULL, NULL, NULL);
+	routine.find_victim = design == PARTITIONED ? find_from_home : find_in_batch;
 
 	shmem_request_hook = request_memory;
 	shmem_startup_hook = create_memory;

@@ -9,4 +9,4 @@ from bench.workload import Workload
 def workload(options: Options) -> Workload:
     clients = options.clients or 4 * len(CPUS)
     job = pgbench.Pgbench(options, "read-only, direct I/O", "select-only", clients, warm_up=1000)
-    return pgbench.workload(job, everyone(options), 1 / 3, debug_io_direct="data")
+    return pgbench.workload(job, everyone(options, clients), 1 / 3, debug_io_direct="data")

@@ -50,7 +50,7 @@ def workload(options: Options) -> Workload:
 
     return Workload(
         f"pg_prewarm for {seconds} s of separate tables, together twice the pool",
-        everyone(options),
+        everyone(options, clients),
         # Copy from the kernel in the backend itself, not in an I/O worker.
         [Trial(measure, pool_mb, clients, {"io_method": "sync"})],
         load=load,

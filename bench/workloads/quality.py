@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from statistics import median
 
-from bench.contenders import RIVALS, STOCK, ours, unbounded
+from bench.contenders import STOCK, ours, rivals, unbounded
 from bench.options import CPUS, Options
 from bench.results import Kind, Metric
 from bench.server import Server, Session, together
@@ -112,7 +112,6 @@ def measure(
 
 
 def workload(options: Options) -> Workload:
-    # A multiple of four loads the partitions evenly.
     fast = options.clients or 4 * (1 + len(CPUS) // 32)
     pool_mb = options.pool_mb or (8 if options.smoke else 124 + fast)
     buffers = pool_mb * PAGES_PER_MB
@@ -125,7 +124,7 @@ def workload(options: Options) -> Workload:
     settings = {"bgwriter_delay": 10, "bgwriter_lru_maxpages": 1000, "bgwriter_flush_after": 0}
     return Workload(
         f"Transactions of one page, a tenth dirtying it, on {DATA_PER_POOL} times the pool",
-        [STOCK, ours(options.batch_size), unbounded(options.batch_size), *RIVALS],
+        [STOCK, ours(options.batch_size), unbounded(options.batch_size), *rivals(fast)],
         [
             Trial(partial(measure, pattern, fast, buffers), pool_mb, fast + pattern.slow, settings)
             for pattern in (PATTERNS[:1] if options.smoke else PATTERNS)

@@ -9,4 +9,4 @@ from bench.workload import Workload
 def workload(options: Options) -> Workload:
     clients = options.clients or 2 * len(CPUS)
     job = pgbench.Pgbench(options, "read-only", "select-only", clients, warm_up=8000)
-    return pgbench.workload(job, everyone(options), 0.7)
+    return pgbench.workload(job, everyone(options, clients), 0.7)

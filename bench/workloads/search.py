@@ -1,16 +1,18 @@
 """The search for a victim and nothing else, timed inside the server."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta, timezone
 from functools import partial
 
-from bench.contenders import PARTITIONED, POSTED, STOCK, ours
+from bench.contenders import POSTED, STOCK, ours, partitioned
 from bench.options import CPUS, BenchError, Options
 from bench.results import Kind, Metric
 from bench.server import Server, Session, together
 from bench.workload import (
+    PAGES_PER_MB,
     TICKS,
     WORST_SEARCH,
+    Figures,
     SweepMeter,
     Trial,
     Workload,
@@ -21,8 +23,14 @@ from bench.workload import (
 
 SEARCHES = Metric("million searches per second", Kind.RATE)
 
+POOLS_MB = [128, 4096, 8192]
+
 # Searches before the timing, at least; enough for the count of ticks to settle
 WARM_UP = 32768
+
+
+def case_name(pool_mb: int, ticks: int) -> str:
+    return f"{size_name(pool_mb)}, {ticks} tick{'s' * (ticks > 1)}"
 
 
 def search(
@@ -46,31 +54,48 @@ def search(
     return {SEARCHES: sum(rate for rate, _ in rows) / 1e6, **figures}
 
 
-def measure(
-    pool: str, most: int, seconds: float, server: Server, seed: int
-) -> Iterator[tuple[str, int, dict[Metric, float]]]:
+def check_whole_pool(server: Server, sessions: Sequence[Session], buffers: int) -> None:
+    """A sweep of part of the pool would be quicker, and would waste the rest."""
+    server.rows("SELECT bench_set_usage(1, 1, 0)")
+    for session in sessions:
+        session.rows("SELECT bench_search(0, now(), 0, %s)", buffers // len(sessions))
+    if unswept := server.number("SELECT bench_count_unswept()"):
+        raise BenchError(
+            f"{server.contender.name} never visited {unswept:.0f} of {buffers} buffers "
+            f"with {len(sessions)} of its backends sweeping"
+        )
+
+
+def measure(pool_mb: int, most: int, seconds: float, server: Server, seed: int) -> Figures:
     sessions = server.pinned_sessions(most)
     for session in sessions:
         session.rows("SELECT bench_set_usage(0, 0, 0)")  # maps the descriptors' pages
 
     for backends in sorted({*(2**power for power in range(most.bit_length())), most}):
+        sweepers = sessions[:backends]
+        for session in sweepers:
+            session.rows(f"SET rival_sweeps.partitions = {backends}")  # others ignore it
         for ticks in (1, 2, 6):
-            case = f"{pool}, {ticks} tick{'s' * (ticks > 1)}"
-            yield case, backends, search(server, sessions[:backends], ticks, seconds, seed)
-    yield f"{pool}, worst", 1, {WORST_SEARCH: worst_search(sessions[0])}
+            yield (
+                case_name(pool_mb, ticks),
+                backends,
+                search(server, sweepers, ticks, seconds, seed),
+            )
+        check_whole_pool(server, sweepers, pool_mb * PAGES_PER_MB)
+    yield f"{size_name(pool_mb)}, worst", 1, {WORST_SEARCH: worst_search(sessions[0])}
 
 
 def workload(options: Options) -> Workload:
     most = options.clients or (2 if options.smoke else len(CPUS))
     seconds = options.duration or (0.02 if options.smoke else 0.06)
-    pools = [options.pool_mb] if options.pool_mb else [128] if options.smoke else [128, 4096]
+    pools = [options.pool_mb] if options.pool_mb else [128] if options.smoke else POOLS_MB
     return Workload(
         f"The victim search alone, {seconds} s for each case",
         # Without commits, posted-drop would be the same as posted.
-        [STOCK, ours(options.batch_size), ours(1, "ours-1"), POSTED, PARTITIONED],
+        [STOCK, ours(options.batch_size), ours(1, "ours-1"), POSTED, partitioned(1)],
         [
             Trial(
-                partial(measure, size_name(mb), most, seconds),
+                partial(measure, mb, most, seconds),
                 pool_mb=mb,
                 clients=most,
                 settings={"bgwriter_lru_maxpages": 0},
