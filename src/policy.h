@@ -74,6 +74,7 @@ typedef enum TickAction
 	TICK_SKIP,					/* leave the buffer as it is */
 	TICK_TAKE,					/* make it the victim */
 	TICK_AGE,					/* give it the next usage count */
+	TICK_RETRY,					/* it changed meanwhile, so judge it again */
 } TickAction;
 
 /* What a tick does to a buffer that is not resting */

@@ -57,7 +57,7 @@ Sweeper		MySweep;
 void
 csb_abandon_batch(void)
 {
-	if (MySweep.left > 0)
+	if (range_length(MySweep.range) > 0)
 		MySweep.slot->abandoned = true;
 }
 
@@ -78,15 +78,19 @@ csb_set_batch_size(int batch_size)
 /*
  * Make the given ticks our range.
  */
-static inline void
-set_range(uint64 start, int length)
+void
+csb_set_range(uint64 start, int length)
 {
-	MySweep.position = buffer_of_tick(start);
-	MySweep.end = start + length;
-	MySweep.left = length;
+	/* Division is slow, so do it only when the tick is of another pass. */
+	if (unlikely(start - MySweep.pass_start >= NBuffers))
+		MySweep.pass_start = start - start % NBuffers;
 
-	/* next_buffer_in_range() prefetches the rest as it goes. */
-	for (int i = 1; i < Min(length, PREFETCH_DISTANCE) && MySweep.position + i < NBuffers; i++)
+	MySweep.range = range_make(start + length, length);
+	MySweep.position = start - MySweep.pass_start;
+	MySweep.stop = Min(MySweep.position + length, NBuffers);
+
+	/* The search prefetches the rest as it goes. */
+	for (int i = 0; i < Min(ticks_ready(), PREFETCH_DISTANCE); i++)
 		buffer_prefetch(GetBufferDescriptor(MySweep.position + i));
 }
 
@@ -135,7 +139,7 @@ csb_join_sweep(void)
 	/* Treat a range that the last owner left as if we had left it ourselves. */
 	inherited = pg_atomic_read_u64(&MySweep.slot->waiting);
 	if (inherited != 0)
-		set_range(range_start(inherited, MySweep.last_start), range_length(inherited));
+		csb_set_range(range_start(inherited, MySweep.last_start), range_length(inherited));
 }
 
 /*
@@ -176,7 +180,7 @@ adopt_range(void)
 		 */
 		if (pg_atomic_compare_exchange_u64(&slot->waiting, &range, 0))
 		{
-			set_range(start, range_length(range));
+			csb_set_range(start, range_length(range));
 			slot_count(MySweep.slot, COUNT_ADOPTIONS, 1);
 			break;
 		}
@@ -184,14 +188,14 @@ adopt_range(void)
 
 	MySweep.to_check.first = next;
 	MySweep.to_check.count = count;
-	return MySweep.left > 0;
+	return range_length(MySweep.range) > 0;
 }
 
 /*
  * Get a new range, preferring ticks that are waiting to new ones.
  */
-void
-csb_get_range(void)
+static void
+get_range(void)
 {
 	int			size = csb_adaptive ? Min(MySweep.next_size, MySweep.limit) : MySweep.limit;
 	uint64		start;
@@ -201,7 +205,7 @@ csb_get_range(void)
 		return;
 
 	start = claim_ticks(size);
-	set_range(start, size);
+	csb_set_range(start, size);
 	count_claims(1, start, size);
 
 	/* How far the hand has moved tells how long our last batch lasted. */
@@ -211,8 +215,26 @@ csb_get_range(void)
 		MySweep.next_size = (size + 1) / 2;
 	MySweep.last_start = start;
 
+	if (!csb_shared->batching)
+		return;
+
 	/* Note which slots to check for leftover ticks before our next claim. */
 	last_slot = ((MySweep.position + size) * MySweep.checks_per_tick) >> 32;
 	MySweep.to_check.first = (MySweep.position * MySweep.checks_per_tick) >> 32;
 	MySweep.to_check.count = Min(last_slot - MySweep.to_check.first, csb_num_slots());
+}
+
+/*
+ * Make at least one tick ready.
+ */
+void
+csb_get_ticks(void)
+{
+	int			left = range_length(MySweep.range);
+
+	/* If any are left, our range goes on past the end of the pool. */
+	if (left > 0)
+		csb_set_range(MySweep.pass_start + NBuffers, left);
+	else
+		get_range();
 }

@@ -22,11 +22,14 @@ typedef struct Sweeper
 {
 	SweepSlot  *slot;
 
-	/* Our range.  Between searches, another process may have adopted it. */
-	uint64		end;			/* the tick just past it */
-	int			left;			/* how many of its ticks are not walked yet */
-	int			position;		/* the buffer of the first of those */
-	uint64		pass_start;		/* first tick of the pass that it began in */
+	/*
+	 * The ticks of our range that are not walked yet.  Between searches,
+	 * another process may have adopted them.
+	 */
+	TickRange	range;
+	int			position;		/* the buffer of the first of them */
+	int			stop;			/* where they end, or the pool if that is first */
+	uint64		pass_start;		/* the first tick of that buffer's pass */
 
 	/* For sizing claims */
 	int			limit;
@@ -41,20 +44,8 @@ typedef struct Sweeper
 extern Sweeper MySweep;
 
 extern void csb_join_sweep(void);
-extern void csb_get_range(void);
-
-/*
- * Return the buffer that a tick is for.
- */
-static inline int
-buffer_of_tick(uint64 tick)
-{
-	/* Division is slow, so do it only when the tick is of another pass. */
-	if (unlikely(tick - MySweep.pass_start >= NBuffers))
-		MySweep.pass_start = tick - tick % NBuffers;
-
-	return tick - MySweep.pass_start;
-}
+extern void csb_set_range(uint64 start, int length);
+extern void csb_get_ticks(void);
 
 /*
  * Move the hand by so many ticks, and return the first of them.
@@ -83,34 +74,36 @@ static inline void
 resume_range(void)
 {
 	/* Only we can fill the word, so it holds either our range or nothing. */
-	if (MySweep.left > 0)
+	if (likely(range_length(MySweep.range) > 0))
 	{
 		CSB_INJECTION_POINT("clocksweep-take-back");
 		if (unlikely(pg_atomic_exchange_u64(&MySweep.slot->waiting, 0) == 0))
-			MySweep.left = 0;
+		{
+			MySweep.range = 0;
+			MySweep.stop = MySweep.position;
+		}
 	}
 }
 
 /*
- * Use up one tick of our range, and return its buffer.
+ * Return how many ticks we have for the buffers from MySweep.position on.  If
+ * there are none, csb_get_ticks() provides some.
  */
 static inline int
-next_buffer_in_range(void)
+ticks_ready(void)
 {
-	int			buf_id;
+	return MySweep.stop - MySweep.position;
+}
 
-	if (MySweep.left == 0)
-		csb_get_range();
-
-	buf_id = MySweep.position;
-	if (unlikely(++MySweep.position == NBuffers))
-		MySweep.position = 0;
-
-	/* Beyond our range we would only take cache lines from other sweepers. */
-	if (--MySweep.left >= PREFETCH_DISTANCE && buf_id + PREFETCH_DISTANCE < NBuffers)
-		buffer_prefetch(GetBufferDescriptor(buf_id + PREFETCH_DISTANCE));
-
-	return buf_id;
+/*
+ * Record that so many of those ticks have been walked.
+ */
+static inline void
+use_ticks(int count)
+{
+	Assert(count <= ticks_ready());
+	MySweep.position += count;
+	MySweep.range = range_without_first(MySweep.range, count);
 }
 
 /*
@@ -119,12 +112,15 @@ next_buffer_in_range(void)
 static inline void
 suspend_range(void)
 {
+	SweepSlot  *slot = MySweep.slot;
+	TickRange	range = MySweep.range;
+
 	/* Others only ever empty the word, so a plain store loses nothing. */
-	if (MySweep.left > 0)
+	if (likely(range_length(range) > 0))
 	{
-		Assert(pg_atomic_read_u64(&MySweep.slot->waiting) == 0);
-		MySweep.slot->abandoned = false;
-		pg_atomic_write_u64(&MySweep.slot->waiting, range_make(MySweep.end, MySweep.left));
+		Assert(pg_atomic_read_u64(&slot->waiting) == 0);
+		slot->abandoned = false;
+		pg_atomic_write_u64(&slot->waiting, range);
 	}
 }
 

@@ -13,6 +13,12 @@
  * survey.c), and should even that fail, take the next unpinned buffer under
  * the hand.
  *
+ * Nearly every search ends after a few ticks, and meets no pin and no lock on
+ * the way.  Being ready for the other cases would cost more than those ticks
+ * do, mostly in saving registers.  So a search begins in a "quick" loop that
+ * calls no function.  At the first thing out of the ordinary, that loop jumps
+ * to the full search, which carries on from the same tick.
+ *
  * This runs in any process that reads a page, with or without a transaction,
  * and even during exit.  It allocates no memory, and nothing can throw an
  * error during a search.
@@ -28,6 +34,11 @@
 #include "sweep/ranges.h"
 #include "sweep/statistics.h"
 #include "sweep/survey.h"
+
+/* No quick search walks more ticks than this. */
+#define QUICK_TICKS		MAX_BATCH_SIZE
+
+StaticAssertDecl(QUICK_TICKS <= LONG_SEARCH_TICKS, "a quick search must not be a long one");
 
 /*
  * Age a buffer by the rule of probation, provided that its state is still the
@@ -54,87 +65,83 @@ try_age_on_probation(int buf_id, BufferState state)
 }
 
 /*
- * Apply one tick to a buffer, and return what that did.  If "desperate" is
- * true, take the buffer whatever its usage count, unless it is pinned.
+ * Apply the server's rule to a buffer, whose unlocked state is given, and return
+ * what that did.  If "desperate" is true, take the buffer whatever its usage
+ * count, unless it is pinned.
+ */
+static pg_attribute_always_inline TickAction
+try_tick(BufferDesc *buf, BufferState state, bool desperate)
+{
+	TickAction	action = tick_action(state_is_pinned(state), state_usage(state));
+
+	if (unlikely(action == TICK_SKIP))
+		return TICK_SKIP;
+	if (action == TICK_TAKE || desperate)
+		return likely(buffer_try_take(buf, state)) ? TICK_TAKE : TICK_RETRY;
+	return likely(buffer_try_set_usage(buf, state, age_like_server(state_usage(state)))) ?
+		TICK_AGE : TICK_RETRY;
+}
+
+/*
+ * The same, but wait for the header's lock, and if the state changes before our
+ * swap, judge the buffer again.
  */
 static inline TickAction
 tick_buffer(int buf_id, bool probation, bool desperate)
 {
 	BufferDesc *buf = GetBufferDescriptor(buf_id);
+	TickAction	action;
 
-	/*
-	 * A tick that only shortens a rest counts as ageing.  Otherwise a search
-	 * could cross resting buffers without limit.
-	 *
-	 * Dropping a page leaves its rest behind.  Where there is no freelist to
-	 * hand out the empty buffer, we must not pass over it.
-	 */
 	if (probation && !desperate &&
 		(SERVER_HAS_FREELIST || state_has_page(buffer_state(buf))) &&
 		rest_one_pass(&csb_standings[buf_id]))
 		return TICK_AGE;
 
-	/* If the state changes before our swap, judge the buffer again. */
-	for (;;)
+	do
 	{
 		BufferState state = buffer_state(buf);
-		TickAction	action;
 
 		if (unlikely(state_is_locked(state)))
 			state = buffer_wait_unlocked(buf);
 
-		action = tick_action(state_is_pinned(state), state_usage(state));
-		if (action == TICK_SKIP)
-			return TICK_SKIP;
+		if (probation && !desperate && tick_action(state_is_pinned(state), state_usage(state)) == TICK_AGE)
+			action = try_age_on_probation(buf_id, state) ? TICK_AGE : TICK_RETRY;
+		else
+			action = try_tick(buf, state, desperate);
+	} while (unlikely(action == TICK_RETRY));
 
-		if (action == TICK_TAKE || unlikely(desperate))
-		{
-			if (buffer_try_take(buf, state))
-				return TICK_TAKE;
-		}
-		else if (probation ? try_age_on_probation(buf_id, state) :
-				 buffer_try_set_usage(buf, state, age_like_server(state_usage(state))))
-			return TICK_AGE;
-	}
+	return action;
 }
 
 /*
- * The search itself.
- *
- * Unless "batching", no process has ever had a limit above 1, which is the
- * default on small machines.  No range can be waiting then, so we claim each
- * tick as the server does.
+ * The search in full.  Our range is not waiting in our slot, and the search has
+ * aged so many buffers already.
  */
 static pg_attribute_always_inline BufferDesc *
-search(bool batching, bool probation)
+full_search(int aged, bool probation)
 {
 	/* How many more buffers we may age before we look elsewhere */
-	int64		patience = csb_max_sweep_ticks > 0 ? csb_max_sweep_ticks / 2 : PG_INT64_MAX;
+	int64		patience = csb_max_sweep_ticks > 0 ? csb_max_sweep_ticks / 2 - aged : PG_INT64_MAX;
 	int			pinned_in_a_row = 0;
-	uint64		ticks = 0;
-	uint64		tick = 0;
+	uint64		ticks = aged;
 	BufferDesc *buf;
-
-	if (batching)
-		resume_range();
 
 	for (;;)
 	{
 		int			buf_id;
 		TickAction	action;
 
-		if (batching)
-			buf_id = next_buffer_in_range();
-		else
-		{
-			tick = claim_ticks(1);
-			buf_id = buffer_of_tick(tick);
-		}
+		if (ticks_ready() == 0)
+			csb_get_ticks();
 
+		buf_id = MySweep.position;
 		buf = GetBufferDescriptor(buf_id);
-		action = tick_buffer(buf_id, probation, patience == 0);
+		if (ticks_ready() > PREFETCH_DISTANCE)
+			buffer_prefetch(buffer_after(buf, PREFETCH_DISTANCE));
+		use_ticks(1);
 		ticks++;
 
+		action = tick_buffer(buf_id, probation, patience == 0);
 		if (action == TICK_TAKE)
 			break;
 
@@ -168,11 +175,7 @@ search(bool batching, bool probation)
 
 	if (likely(buf != NULL))
 		note_victim(buf, probation);
-	if (batching)
-		suspend_range();
-	else
-		count_claims(ticks, tick, 1);
-	count_search(MySweep.slot, ticks);
+	suspend_range();
 
 	/*
 	 * With a bound of 1, patience is zero from the start.  Such a search was
@@ -181,8 +184,118 @@ search(bool batching, bool probation)
 	if (unlikely(patience == 0) &&
 		(csb_max_sweep_ticks > 1 || (buf != NULL && state_usage(buffer_state(buf)) > 0)))
 		slot_count(MySweep.slot, COUNT_BOUNDED_SWEEPS, 1);
+	if (unlikely(ticks > LONG_SEARCH_TICKS))
+		slot_count(MySweep.slot, COUNT_LONG_SWEEPS, 1);
 
-	return buf;
+	return count_search(MySweep.slot, ticks, buf);
+}
+
+/* The ways into the full search, which must stay out of the quick ones' code */
+
+static pg_noinline BufferDesc *
+continue_search(int aged)
+{
+	return full_search(aged, false);
+}
+
+static pg_noinline BufferDesc *
+continue_search_at(uint64 tick, int aged)
+{
+	count_claims(aged + 1, tick, 1);
+	csb_set_range(tick, 1);
+	return continue_search(aged);
+}
+
+static pg_noinline BufferDesc *
+begin_full_search(void)
+{
+	if (MySweep.slot == NULL)
+		csb_join_sweep();
+
+	resume_range();
+	return search_uses_probation() ? full_search(0, true) : continue_search(0);
+}
+
+/*
+ * A quick search's tick.  Unless it ages or takes the buffer, nothing has been
+ * changed, and the full search walks the same tick again.
+ */
+static pg_attribute_always_inline TickAction
+quick_tick(BufferDesc *buf)
+{
+	BufferState state = buffer_state(buf);
+
+	return unlikely(state_is_locked(state)) ? TICK_RETRY : try_tick(buf, state, false);
+}
+
+/*
+ * The quick search within our range.
+ */
+static pg_noinline BufferDesc *
+search_in_range(void)
+{
+	BufferDesc *buf;
+	int			ready;
+	int			aged;
+
+	resume_range();
+	buf = GetBufferDescriptor(MySweep.position);
+	ready = ticks_ready();
+
+	for (aged = 0; likely(aged < ready); aged++, buf = buffer_after(buf, 1))
+	{
+		TickAction	action;
+
+		/* Beyond our range we would only take cache lines from others. */
+		if (likely(aged + PREFETCH_DISTANCE < ready))
+			buffer_prefetch(buffer_after(buf, PREFETCH_DISTANCE));
+
+		action = quick_tick(buf);
+		if (action == TICK_TAKE)
+		{
+			use_ticks(aged + 1);
+			suspend_range();
+			note_victim(buf, false);
+			return count_search(MySweep.slot, aged + 1, buf);
+		}
+		if (unlikely(action != TICK_AGE))
+			break;
+	}
+
+	use_ticks(aged);
+	return continue_search(aged);
+}
+
+/*
+ * The quick search where no process has ever had a limit above 1, which is the
+ * default on small machines.  No range can be waiting then, so we claim each
+ * tick as the server does.
+ */
+static pg_attribute_always_inline BufferDesc *
+search_tick_by_tick(void)
+{
+	for (int aged = 0;; aged++)
+	{
+		uint64		tick = claim_ticks(1);
+		uint64		buf_id = tick - MySweep.pass_start;
+		BufferDesc *buf;
+		TickAction	action;
+
+		/* Leave it to the full search to find out where another pass starts. */
+		if (unlikely(buf_id >= NBuffers || aged == QUICK_TICKS))
+			return continue_search_at(tick, aged);
+
+		buf = GetBufferDescriptor(buf_id);
+		action = quick_tick(buf);
+		if (action == TICK_TAKE)
+		{
+			count_claims(aged + 1, tick, 1);
+			note_victim(buf, false);
+			return count_search(MySweep.slot, aged + 1, buf);
+		}
+		if (unlikely(action != TICK_AGE))
+			return continue_search_at(tick, aged);
+	}
 }
 
 /*
@@ -192,11 +305,10 @@ search(bool batching, bool probation)
 BufferDesc *
 csb_find_victim(void)
 {
-	if (unlikely(MySweep.slot == NULL))
-		csb_join_sweep();
+	/* A quick search does not check the bound, so it must not get that far. */
+	if (unlikely(MySweep.slot == NULL || search_uses_probation() ||
+				 (csb_max_sweep_ticks > 0 && csb_max_sweep_ticks / 2 <= QUICK_TICKS)))
+		return begin_full_search();
 
-	/* With constant arguments, the usual cases pay nothing for the others. */
-	if (search_uses_probation())
-		return search(csb_shared->batching, true);
-	return csb_shared->batching ? search(true, false) : search(false, false);
+	return csb_shared->batching ? search_in_range() : search_tick_by_tick();
 }

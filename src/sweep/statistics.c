@@ -13,15 +13,13 @@
 #include "utils/timestamp.h"
 
 /*
- * Count a search that was long, or the longest since the last reset.
+ * Count a search that was a stall, or the longest since the last reset.  Returns
+ * its victim.
  */
-void
-csb_count_long_search(SweepSlot *slot, uint64 ticks)
+BufferDesc *
+csb_count_long_search(uint64 ticks, BufferDesc *victim)
 {
 	uint64		longest = pg_atomic_read_u64(&csb_shared->longest_search);
-
-	if (ticks > LONG_SEARCH_TICKS)
-		slot_count(slot, COUNT_LONG_SWEEPS, 1);
 
 	/*
 	 * We may be holding the victim's header lock, but reading the clock is
@@ -40,6 +38,7 @@ csb_count_long_search(SweepSlot *slot, uint64 ticks)
 		if (pg_atomic_compare_exchange_u64(&csb_shared->longest_search, &longest, ticks))
 			break;
 	}
+	return victim;
 }
 
 /*

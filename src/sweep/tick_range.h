@@ -32,6 +32,13 @@ range_length(TickRange range)
 	return range & ((1 << RANGE_LENGTH_BITS) - 1);
 }
 
+/* What is left of a range after its first so many ticks */
+static inline TickRange
+range_without_first(TickRange range, int count)
+{
+	return range - count;
+}
+
 /*
  * The range's first tick, with its high bits restored from a reading of the
  * hand.  Any reading within 2^52 ticks will do, even one that is older than
