@@ -33,6 +33,7 @@ OBJS = \
 	src/numa/topology.o \
 	src/settings.o \
 	src/sweep/activity.o \
+	src/sweep/marks.o \
 	src/sweep/probation.o \
 	src/sweep/ranges.o \
 	src/sweep/search.o \
@@ -87,7 +88,7 @@ NUMA_RPATH = $(patsubst -L%,-Xlinker -rpath=%,$(filter -L%,$(NUMA_LIBS)))
 # These add to what the command line gives.  CPPFLAGS given there displace the
 # server's own -D_GNU_SOURCE.
 override PG_CPPFLAGS += -I$(srcdir)/src -D_GNU_SOURCE $(NUMA_CPPFLAGS)
-override SHLIB_LINK += $(NUMA_LIBS) $(NUMA_RPATH)
+override SHLIB_LINK += -lm $(NUMA_LIBS) $(NUMA_RPATH)
 
 # If a function of the server's has gone or changed, fail now, not at its start.
 override PG_CFLAGS += -Werror=implicit-function-declaration -Werror=incompatible-pointer-types

@@ -59,12 +59,3 @@ groups:
           severity: warning
         annotations:
           summary: The extension's files are of another version; restart every node, then run ALTER EXTENSION clocksweep_batch UPDATE.
-
-      - alert: ClocksweepProbationFlaps
-        expr: |
-          increase(clocksweep_batch_probation_switches_total[1h]) > 10
-            and clocksweep_batch_probation_auto == 1
-        labels:
-          severity: warning
-        annotations:
-          summary: Probation went in or out of use over ten times in an hour; compare auto with off, as in the runbook's A/B.

@@ -83,6 +83,8 @@ shmem_request(void)
 		csb_request_clock();
 		csb_request_slots();
 		csb_request_probation();
+		if (csb_advisor_at_start)
+			csb_request_marks();
 	}
 	if (csb_advisor_at_start)
 		csb_request_advisor();
@@ -106,7 +108,9 @@ shmem_startup(void)
 	{
 		csb_create_clock();
 		csb_create_slots();
-		csb_create_probation(csb_advisor_at_start);
+		csb_create_probation();
+		if (csb_advisor_at_start)
+			csb_create_marks();
 		csb_have_sweep = true;
 		csb_switch_hands(csb_enabled);
 		csb_switch_probation(csb_probation != PROBATION_OFF);

@@ -1,73 +1,49 @@
 /*-------------------------------------------------------------------------
  *
  * policy.h
- *	  The rule of a tick, on plain values.
+ *	  The rules by which pages are evicted, on plain values.
  *
- * The sweep applies this rule to the real pool, and the advisor's models apply
- * it to theirs.  It therefore knows neither descriptors nor shared memory.
+ * The sweep applies these rules to the real pool, and the advisor's models
+ * apply them to theirs.  They therefore know neither descriptors nor shared
+ * memory.
  *
- * Under either policy a victim is an unpinned buffer with a usage count of
- * zero.  The policies differ in how the count gets there.
+ * The server's policy lowers a usage count at every tick, and evicts the page
+ * at zero.  It gives all pages much the same lifetime: two passes after one
+ * use, and six after any number.
  *
- * The server's policy lowers it at every tick.  A page that is read once stays
- * for two passes, and the hottest page for only six after its last use.
+ * No one lifetime suits every page, so probation learns them.  It looks at a
+ * buffer only in the pass in which that is "due".  A page that has been hit
+ * since the last look "rests" for some more passes, with its count set to 1, so
+ * that whatever is above that later is hits.  A page that has not been hit gets
+ * a count of 0 for a "last pass", which is how the background writer knows to
+ * clean it, and is then evicted.
  *
- * Probation tells those two kinds of page apart.  Uses that come just after a
- * page was read prove nothing, so its first tick sets its count to zero.  It is
- * proven if it is used after that, or if it was evicted recently and has come
- * back.  A proven page "rests" for several passes before each step down.  The
- * rest comes before the step, so that a resting buffer never shows a count of
- * zero, which the background writer would take for a victim's.
+ * The length of a rest depends on the page's class, which is a hash of its
+ * relation and fork, and on its tier, which says how much it has been used.
+ * Where pages of one class and tier are wanted again more often than others,
+ * just before they would be evicted (a "rescue") or just after (a "return"),
+ * their rests grow.  Each eviction shortens them.  If no kind of page stands
+ * out, all lifetimes end up alike, as under the server's policy.
  *
- * The ideas are from 2Q (Johnson and Shasha, VLDB 1994), S3-FIFO (Yang et al.,
- * SOSP 2023) and Clock2Q+ (Zhai et al., arXiv 2511.21958).
+ * In the real pool, all of probation's memory is read and written with no lock
+ * and no atomic operation.  Every value in it must therefore be harmless, and
+ * be put right in time.  That is why each number is clamped as it is read.
+ *
+ * Keeping new pages briefly, and remembering evicted ones, is from 2Q (Johnson
+ * and Shasha, VLDB 1994), S3-FIFO (Yang et al., SOSP 2023) and Clock2Q+ (Zhai
+ * et al., arXiv 2511.21958).  Ranking classes of pages by the hits that their
+ * space earns is from LHD (Beckmann et al., NSDI 2018), and balancing tiers by
+ * their returns from Linux's multi-generational LRU.
  *
  *-------------------------------------------------------------------------
  */
 #ifndef CSB_POLICY_H
 #define CSB_POLICY_H
 
+#include <math.h>
+
 /* A hit raises a usage count no higher than this. */
 #define MAX_USAGE		5
-
-/*
- * What probation knows about a buffer's page.  Every value is valid, so a lost
- * or garbled update can only make us keep or evict the wrong page.  The rule
- * ignores and preserves the bits outside STANDING_MASK.
- */
-typedef uint8 Standing;
-
-#define STANDING_REST	0x0F	/* passes left to rest */
-#define STANDING_NEW	0x10	/* the page has not had a tick yet */
-#define STANDING_MASK	(STANDING_NEW | STANDING_REST)
-
-/*
- * The lengths of rests, in passes.  Some pages are proven by chance, so the
- * first rest is short.  Longer rests save a little more on steady loads, but
- * make the pool slow to follow a load that drifts.
- */
-#define FIRST_REST		4
-#define LATER_REST		15
-
-StaticAssertDecl(LATER_REST <= STANDING_REST, "a rest must fit in a Standing");
-
-/* Names a page, with a negligible chance that two share a name */
-typedef struct PageId
-{
-	uint32		fork;			/* a hash of the relation and its fork */
-	uint32		block;
-} PageId;
-
-/*
- * A direct-mapped table of fingerprints of recently evicted pages, with an
- * entry for each buffer.  One page in 256 matches by chance, and merely gets a
- * first rest that it has not earned.
- */
-typedef struct Evicted
-{
-	volatile uint8 *fingerprints;
-	uint32		size;
-} Evicted;
 
 typedef enum TickAction
 {
@@ -77,7 +53,7 @@ typedef enum TickAction
 	TICK_RETRY,					/* it changed meanwhile, so judge it again */
 } TickAction;
 
-/* What a tick does to a buffer that is not resting */
+/* What a tick does under the server's policy */
 static inline TickAction
 tick_action(bool pinned, int usage)
 {
@@ -93,94 +69,498 @@ age_like_server(int usage)
 	return usage - 1;
 }
 
-static inline int
-passes_to_rest(Standing standing)
-{
-	return standing & STANDING_REST;
-}
+/* The rest of this file is probation. */
 
-static inline Standing
-with_standing(Standing old, Standing bits)
+/* Names a page, with a negligible chance that two share a name */
+typedef struct PageId
 {
-	return (old & ~STANDING_MASK) | bits;
+	uint32		fork;			/* a hash of the relation and its fork */
+	uint32		block;
+} PageId;
+
+typedef enum Stage
+{
+	STAGE_UNKNOWN,				/* the page did not come by one of our victims */
+	STAGE_NEW,					/* it has not had a look yet */
+	STAGE_RESTING,				/* it began a rest with a count of 1 */
+	STAGE_OPEN,					/* it began one with 0; see rests_in_open() */
+	STAGE_LAST_PASS,
+} Stage;
+
+/*
+ * Tiers 0 to 3 go with how much a page is used.  "Burst" is for a new page that
+ * was used several times at once, and otherwise is like 0.  It tells a page
+ * that has just been filled from an old one that was read again.
+ */
+#define TOP_TIER		3
+#define TIER_BURST		4
+#define NUM_TIERS		5
+#define BURST_USAGE		3
+
+/* What probation knows about the page in a buffer */
+typedef struct PageNote
+{
+	uint8		stage:3;		/* a Stage */
+	uint8		tier:3;
+	uint8		spell:2;		/* see Probation */
+} PageNote;
+
+#define NUM_SPELLS		4
+
+/*
+ * A lifetime is learnt as a logarithm x, so that a step changes a short one and
+ * a long one by the same share.  A page rests for 2^x - 2 passes.  With its
+ * first and its last pass, a page that is never hit then stays for 2^x.  The
+ * longest rest must fit in the byte that says when a buffer is due.
+ */
+#define SHORTEST_LIFE	1.0f
+#define LONGEST_LIFE	7.0f
+
+/*
+ * The size of the steps, for a pool's worth of misses.  Steps three times as
+ * large make the lifetimes wander, which costs up to 5% more reads.
+ */
+#define LEARNING_RATE	3.0f
+
+/*
+ * The other classes move by this share of a class's step.  Otherwise each of
+ * many partitions would have to learn by itself, from its few misses.
+ */
+#define COMMON_SHARE	(1.0f / 3)
+
+/* The running means follow about the last quarter of a pool of misses. */
+#define MEAN_RATE		4.0f
+
+/*
+ * A return or rescue counts for more the rarer they are, but below these rates
+ * for each eviction they are mostly chance.
+ */
+#define RARE_RETURNS	0.1f
+#define RARE_RESCUES	0.01f
+
+/*
+ * Only the ratios of lifetimes decide what is evicted.  So whatever returns and
+ * rescues add is a debt, which the next evictions pay off, within about a 32nd
+ * of a pool of misses.  For an average class the two cancel.  They must do so
+ * promptly, since a queue loses hits if its one lifetime wanders.
+ */
+#define PAYMENT_RATE	32.0f
+
+/*
+ * If all lifetimes grew, the hand would merely go round faster.  Evictions
+ * therefore steer towards searches of this many ticks, gently enough not to
+ * upset the ratios.
+ */
+#define USUAL_TICKS		12.0f
+#define MOST_TICKS		256.0f
+#define STEERING		0.4f
+
+/*
+ * They also pull a lifetime towards that of the average page, so that it takes
+ * lasting evidence to stay far from what the server's policy would do.
+ */
+#define LEVELLING		0.15f
+
+/* No sound mean or debt comes near this. */
+#define PLAUSIBLE		1000.0f
+
+/* At most about this many of a pool's pages teach, to keep shared writes rare. */
+#define MOST_TEACHERS	16384
+
+/* See rests_in_open(). */
+#define TEACHERS_PER_SCOUT 32
+#define SCANNED_ABOVE	128
+
+#define NUM_CLASSES		1024
+
+typedef struct ClassLessons
+{
+	float		life[NUM_TIERS];	/* to be added to the common part */
+	uint32		scanned;		/* the evidence that rings scan it */
+} ClassLessons;
+
+/* All that probation has learnt */
+typedef struct Lessons
+{
+	/* Running means */
+	float		returns;		/* for each eviction */
+	float		rescues;		/* likewise */
+	float		ticks;			/* for each search */
+
+	float		debt;			/* see PAYMENT_RATE */
+	float		life[NUM_TIERS];	/* the part that all classes have in common */
+	ClassLessons classes[NUM_CLASSES];
+} Lessons;
+
+/* Where one pool's probation has its memory */
+typedef struct Probation
+{
+	volatile Lessons *lessons;
+
+	/*
+	 * A direct-mapped table of recently evicted pages, with as many entries as
+	 * there are buffers.  An entry is 0, or a fingerprint and a tier.
+	 */
+	volatile uint16 *evicted;
+
+	/*
+	 * For each buffer, the low byte of the pass in which to look at it next.
+	 * One that is missed or garbled comes round again.
+	 */
+	uint8	   *due;
+	volatile PageNote *notes;
+
+	uint32		size;			/* in buffers */
+	uint32		teachers;		/* how many pages in 2^16 teach */
+	float		weight;			/* the share of the pool that each stands for */
+
+	/*
+	 * Counts the times that probation was switched on, modulo NUM_SPELLS.  A
+	 * note from an earlier spell may be of a page that is long gone.
+	 */
+	uint8		spell;
+} Probation;
+
+#define EVICTED_TIER_MASK 7
+
+static inline Size
+probation_memory_size(int buffers)
+{
+	return sizeof(Lessons) + (Size) buffers * (sizeof(uint16) + sizeof(uint8) + sizeof(PageNote));
 }
 
 /*
- * Return the first standing of the page that will be read into a victim.  If
- * the victim was empty, the page is not marked as new, just as one that gets a
- * buffer from the freelist is not.  Otherwise the first pass after the pool
- * has filled would set every usage count to zero.
+ * Begin with nothing learnt, in zeroed memory of that size.
  */
-static inline Standing
-first_standing(bool evicts)
+static inline void
+init_probation(Probation *probation, void *memory, int buffers)
 {
-	return evicts ? STANDING_NEW : 0;
+	static const float first_life[NUM_TIERS] = {3, 3.5f, 4, 4.5f, 4};
+	Lessons    *lessons = memory;
+	uint16	   *evicted = (uint16 *) (lessons + 1);
+
+	probation->lessons = lessons;
+	probation->evicted = evicted;
+	probation->due = (uint8 *) (evicted + buffers);
+	probation->notes = (PageNote *) (probation->due + buffers);
+	probation->size = buffers;
+	probation->teachers = Max(((uint64) Min(buffers, MOST_TEACHERS) << 16) / buffers, 1);
+	probation->weight = 1.0f / Min(buffers, MOST_TEACHERS);
+	probation->spell = 0;
+
+	lessons->returns = lessons->rescues = 0.1f;
+	lessons->ticks = USUAL_TICKS;
+	memcpy(lessons->life, first_life, sizeof(first_life));
+
+	/* A page that is lost to a ring is slow to get back, so begin warily. */
+	for (int i = 0; i < NUM_CLASSES; i++)
+		lessons->classes[i].scanned = 2 * SCANNED_ABOVE;
 }
 
-/*
- * Under probation, this is the first step of a tick.  If the buffer has more
- * than one pass left to rest, count one off and return true: the tick is done.
- */
-static inline bool
-rest_one_pass(volatile Standing *standing)
+/* Keep a number within bounds.  A NaN becomes the lower one. */
+static inline float
+clamp_between(float value, float low, float high)
 {
-	Standing	old = *standing;
-
-	if (passes_to_rest(old) <= 1)
-		return false;
-	*standing = old - 1;
-	return true;
+	value = value > low ? value : low;
+	return value < high ? value : high;
 }
 
-/*
- * Return the next usage count of a buffer under probation, and update its
- * standing.  "came_back" says whether the page is on record as evicted, and
- * matters only if it is new.
- */
-static inline int
-age_on_probation(int usage, Standing *standing, bool came_back)
+static inline uint64
+mix_bits(uint64 value)
 {
-	int			rest = FIRST_REST;
-
-	if (passes_to_rest(*standing) > 0)
-	{
-		usage--;
-		rest = LATER_REST;
-	}
-	else if (*standing & STANDING_NEW)
-		usage = came_back ? 1 : 0;
-
-	*standing = with_standing(*standing, usage > 0 ? rest : 0);
-	return usage;
+	value *= UINT64CONST(0x9E3779B97F4A7C15);
+	return (value ^ value >> 32) * UINT64CONST(0xBB67AE8584CAA73B);
 }
 
-/* Return a page's entry in the table, and in *fingerprint its own value. */
-static inline volatile uint8 *
-evicted_entry(const Evicted *table, PageId page, uint8 *fingerprint)
+/* What follows from a page's name */
+typedef struct PageTraits
 {
-	uint64		hash = ((uint64) page.fork << 32 | page.block) * UINT64CONST(0x9E3779B97F4A7C15);
+	uint64		hash;
+	volatile ClassLessons *class;
+	volatile uint16 *evicted;	/* its entry in that table */
+	uint16		fingerprint;	/* never 0; leaves room for a tier */
+	bool		teaches;
+	bool		is_scout;		/* see rests_in_open() */
+} PageTraits;
 
-	hash = (hash ^ hash >> 32) * UINT64CONST(0xBB67AE8584CAA73B);
-	*fingerprint = (uint8) (hash >> 24);
-	return &table->fingerprints[(hash >> 32) * table->size >> 32];
+static inline PageTraits
+traits_of(const Probation *probation, PageId page)
+{
+	uint64		hash = mix_bits((uint64) page.fork << 32 | page.block);
+	uint32		lot = (uint16) (hash >> 4);
+	PageTraits	traits = {
+		.hash = hash,
+		.class = &probation->lessons->classes[mix_bits(page.fork) >> 32 & (NUM_CLASSES - 1)],
+		.evicted = &probation->evicted[(hash >> 32) * probation->size >> 32],
+		.fingerprint = (uint16) (hash >> 16 & 0xFFF0) | (EVICTED_TIER_MASK + 1),
+		.teaches = lot < probation->teachers,
+		.is_scout = lot * TEACHERS_PER_SCOUT < probation->teachers,
+	};
+
+	return traits;
+}
+
+/* Return a buffer's note.  One that is old or garbled says that we know nothing. */
+static inline PageNote
+read_note(const Probation *probation, int buffer)
+{
+	PageNote	note = probation->notes[buffer];
+	PageNote	unknown = {STAGE_UNKNOWN};
+
+	return note.spell == probation->spell && note.stage <= STAGE_LAST_PASS &&
+		note.tier < NUM_TIERS ? note : unknown;
 }
 
 static inline void
-remember_evicted(const Evicted *table, PageId page)
+write_note(const Probation *probation, int buffer, Stage stage, int tier, uint8 due)
 {
-	uint8		fingerprint;
-	volatile uint8 *entry = evicted_entry(table, page, &fingerprint);
+	PageNote	note = {stage, tier, probation->spell};
 
-	*entry = fingerprint;
+	probation->notes[buffer] = note;
+	probation->due[buffer] = due;
 }
 
-static inline bool
-was_evicted(const Evicted *table, PageId page)
+static inline float
+life_of(const Probation *probation, const PageTraits *page, int tier)
 {
-	uint8		fingerprint;
-	volatile uint8 *entry = evicted_entry(table, page, &fingerprint);
+	return clamp_between(probation->lessons->life[tier] + page->class->life[tier],
+						 SHORTEST_LIFE, LONGEST_LIFE);
+}
 
-	return *entry == fingerprint;
+/*
+ * Change the lifetime of a page's class and tier.  The step is what a whole
+ * pool's worth of such events would add.
+ */
+static inline void
+adjust_life(const Probation *probation, const PageTraits *page, int tier, float step)
+{
+	volatile float *common = &probation->lessons->life[tier];
+	float		change = step * LEARNING_RATE * probation->weight;
+	float		life = clamp_between(life_of(probation, page, tier) + change, SHORTEST_LIFE, LONGEST_LIFE);
+	float		shared = clamp_between(*common + change * COMMON_SHARE, SHORTEST_LIFE, LONGEST_LIFE);
+
+	*common = shared;
+	page->class->life[tier] = life - shared;
+}
+
+/*
+ * Learn from a return or a rescue, of which the running mean is given.
+ */
+static inline void
+learn_from_reuse(const Probation *probation, const PageTraits *page, int tier,
+				 volatile float *mean, float rare)
+{
+	volatile Lessons *lessons = probation->lessons;
+	float		rate = clamp_between(*mean, 0, PLAUSIBLE) + MEAN_RATE * probation->weight;
+	float		step = 1 / Max(rate, rare);
+
+	*mean = rate;
+	lessons->debt = clamp_between(lessons->debt, 0, PLAUSIBLE) + step;
+	adjust_life(probation, page, tier, step);
+}
+
+/*
+ * Learn from an eviction that took so many ticks.
+ */
+static inline void
+learn_from_eviction(const Probation *probation, const PageTraits *page, int tier, uint64 search_ticks)
+{
+	volatile Lessons *lessons = probation->lessons;
+	float		share = MEAN_RATE * probation->weight;
+	float		debt = clamp_between(lessons->debt, 0, PLAUSIBLE);
+	float		payment = debt * Min(PAYMENT_RATE * probation->weight, 1);
+	float		ticks = clamp_between(lessons->ticks, 1, MOST_TICKS);
+
+	/* A page stays for as many passes, on average, as a search has ticks. */
+	float		average_life = log2f(ticks);
+
+	adjust_life(probation, page, tier,
+				-payment - STEERING * (average_life - log2f(USUAL_TICKS)) -
+				LEVELLING * (life_of(probation, page, tier) + 1 - average_life));
+
+	lessons->debt = debt - payment;
+	lessons->ticks = ticks + share * (Min((float) search_ticks, 4 * MOST_TICKS) - ticks);
+
+	/* Stop short of denormal numbers, which some CPUs are slow to multiply. */
+	lessons->returns = clamp_between(lessons->returns * (1 - share), 1e-6f, PLAUSIBLE);
+	lessons->rescues = clamp_between(lessons->rescues * (1 - share), 1e-6f, PLAUSIBLE);
+}
+
+/*
+ * Is this page to rest "in the open", with a count of 0?
+ *
+ * A scan through a ring raises a count only from 0 to 1, so its hits on a
+ * resting page cannot be seen, and once the table is evicted, it is read
+ * through the ring for ever.  We cannot rest all pages in the open, since the
+ * background writer would take them for victims, and stop cleaning too soon.
+ * So a few "scouts" do.  If many of a class's other pages seem not to be hit,
+ * while its scouts are, it is being scanned, and all of its pages do.
+ */
+static inline bool
+rests_in_open(const PageTraits *page)
+{
+	return page->is_scout || page->class->scanned > SCANNED_ABOVE;
+}
+
+/*
+ * Learn from a rest that has ended with no hit.  Where scouts fare like the
+ * others, each of them takes off four times what those add.
+ */
+static inline void
+learn_from_idle_rest(const PageTraits *page, Stage stage)
+{
+	uint32		scanned = page->class->scanned;
+
+	scanned = Min(scanned, 2 * SCANNED_ABOVE);
+	if (stage == STAGE_RESTING)
+		page->class->scanned = scanned + 1;
+	else
+		page->class->scanned = scanned - Min(scanned, SCANNED_ABOVE);
+}
+
+/* Return the tier of a page that has had so many hits, at least one, in a rest. */
+static inline int
+tier_after_hits(int tier, int hits)
+{
+	if (tier == TIER_BURST)
+		tier = 0;
+	if (hits == 1)
+		return tier < 2 ? 1 : 2;
+	return tier < 2 ? 2 : TOP_TIER;
+}
+
+/*
+ * Return how many hits a page has had since the last look at it.
+ */
+static inline int
+hits_since_look(PageNote note, int usage)
+{
+	return note.stage == STAGE_OPEN || note.stage == STAGE_LAST_PASS ? usage : usage - 1;
+}
+
+/* Is the page resting because it has been used again? */
+static inline bool
+is_proven(PageNote note)
+{
+	return (note.stage == STAGE_RESTING || note.stage == STAGE_OPEN) &&
+		note.tier > 0 && note.tier != TIER_BURST;
+}
+
+/*
+ * Return how many buffers, of so many from "first" on, come before one that is
+ * due in the given pass.
+ */
+static inline int
+count_not_due(const Probation *probation, int first, int count, uint32 pass)
+{
+	const uint8 *found = memchr(probation->due + first, (uint8) pass, count);
+
+	return found != NULL ? found - (probation->due + first) : count;
+}
+
+/*
+ * What a look does to a buffer that is due
+ */
+static inline TickAction
+look_action(PageNote note, bool pinned, int usage)
+{
+	return tick_action(pinned, usage + (note.stage == STAGE_OPEN));
+}
+
+/*
+ * Decide what becomes of a page for which look_action() said TICK_AGE, in the
+ * given pass.  Returns its next usage count, which is never a higher one.
+ */
+static inline int
+age_on_probation(const Probation *probation, int buffer, PageNote note, PageId id,
+				 int usage, uint32 pass)
+{
+	volatile Lessons *lessons = probation->lessons;
+	PageTraits	page = traits_of(probation, id);
+	int			hits = hits_since_look(note, usage);
+	int			tier = note.tier;
+	float		chance = (float) (mix_bits(page.hash + pass) >> 40) / (1 << 24);
+	float		rest;
+	int			passes;
+	bool		open;
+
+	if (note.stage == STAGE_UNKNOWN)
+		tier = usage == MAX_USAGE ? TOP_TIER : Min(usage - 1, 2);
+	else if (note.stage == STAGE_NEW)
+	{
+		uint16		entry = *page.evicted;
+
+		tier = usage >= BURST_USAGE ? TIER_BURST : 0;
+		if ((entry & ~EVICTED_TIER_MASK) == page.fingerprint)
+		{
+			int			former = Min(entry & EVICTED_TIER_MASK, TIER_BURST);
+
+			*page.evicted = 0;
+			tier = former == TIER_BURST ? 1 : Min(former + 1, TOP_TIER);
+			if (page.teaches)
+				learn_from_reuse(probation, &page, former, &lessons->returns, RARE_RETURNS);
+		}
+	}
+	else if (hits == 0)
+	{
+		if (page.teaches)
+			learn_from_idle_rest(&page, note.stage);
+		write_note(probation, buffer, STAGE_LAST_PASS, tier, pass + 1);
+		return 0;
+	}
+	else
+	{
+		if (note.stage == STAGE_LAST_PASS && page.teaches)
+			learn_from_reuse(probation, &page, tier, &lessons->rescues, RARE_RESCUES);
+		tier = tier_after_hits(tier, hits);
+	}
+
+	rest = exp2f(life_of(probation, &page, tier)) - 2;
+
+	/* An open rest lasts as long as a pass of the server's could: half a pool. */
+	open = rests_in_open(&page);
+	if (open)
+		rest = Max(rest, clamp_between(lessons->ticks, 2, MOST_TICKS) / 2);
+
+	/* All pages are unknown at first, and must not all come due together. */
+	if (note.stage == STAGE_UNKNOWN)
+		rest *= 0.5f + chance;
+
+	/* Round at random, so that small changes of a short rest have an effect. */
+	passes = (int) (rest + chance);
+	if (passes == 0)
+	{
+		write_note(probation, buffer, STAGE_LAST_PASS, tier, pass + 1);
+		return 0;
+	}
+	write_note(probation, buffer, open ? STAGE_OPEN : STAGE_RESTING, tier, pass + passes);
+	return open ? 0 : 1;
+}
+
+/*
+ * Record that a page is being evicted, by a search of so many ticks.  Only one
+ * that has had its last pass says anything about its lifetime.
+ */
+static inline void
+evict_on_probation(const Probation *probation, PageNote note, PageId id, uint64 ticks)
+{
+	PageTraits	page = traits_of(probation, id);
+
+	if (note.stage != STAGE_LAST_PASS)
+		return;
+
+	*page.evicted = page.fingerprint | note.tier;
+	if (page.teaches)
+		learn_from_eviction(probation, &page, note.tier, ticks);
+}
+
+/*
+ * Record that a victim, which was taken in the given pass, will get a new page.
+ */
+static inline void
+admit_on_probation(const Probation *probation, int buffer, uint32 pass)
+{
+	write_note(probation, buffer, STAGE_NEW, 0, pass + 1);
 }
 
 #endif							/* CSB_POLICY_H */

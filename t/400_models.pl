@@ -1,4 +1,5 @@
-# The advisor's models, alone, against sixteen plain and separate clocks.
+# The advisor's models, alone: those of the server's policy against plain and
+# separate clocks, and those of probation on loads whose best policy is known.
 use strict;
 use warnings FATAL => 'all';
 
@@ -10,47 +11,14 @@ use Test::More;
 my ($HIT, $MISSED, $DROPPED, $TRUNCATED) = 0 .. 3;
 my $has_freelist = server_major() < 19;
 
-# A page's entry and fingerprint in a table of the given size, as in policy.h.
-sub fingerprint
-{
-	my ($page, $size) = @_;
-	my ($fork, $block) = split /:/, $page;
-
-	use integer;
-	my $low32 = 0xFFFFFFFF;
-	my $hash = ($fork << 32 | $block) * (0x9E3779B9 << 32 | 0x7F4A7C15);
-	$hash = ($hash ^ ($hash >> 32 & $low32)) * (0xBB67AE85 << 32 | 0x84CAA73B);
-	return (($hash >> 32 & $low32) * $size >> 32, $hash >> 24 & 0xFF);
-}
-
-# For each event, whether it is a miss in a pool of that size and policy.
+# For each event, whether it is a miss in a pool of that size under the server's policy.
 sub misses
 {
-	my ($size, $probation, @events) = @_;
-	my @buffers = map { { usage => 0, rest => 0 } } 1 .. $size;
+	my ($size, @events) = @_;
+	my @buffers = map { { usage => 0 } } 1 .. $size;
 	my @free = $has_freelist ? reverse @buffers : ();
-	my @evicted = (0) x $size;
 	my $hand = 0;
 	my (%where, @misses);
-
-	my $victim = sub {
-		while (1)
-		{
-			my $buffer = $buffers[ $hand++ % $size ];
-
-			if ($buffer->{rest} > 1) { $buffer->{rest}--; next }
-			return $buffer if $buffer->{usage} == 0;
-
-			if    (!$probation)     { $buffer->{usage}-- }
-			elsif ($buffer->{rest}) { $buffer->{rest} = --$buffer->{usage} ? 15 : 0 }
-			elsif (delete $buffer->{new})
-			{
-				my ($entry, $print) = fingerprint($buffer->{page}, $size);
-				@$buffer{qw(usage rest)} = $evicted[$entry] == $print ? (1, 4) : (0, 0);
-			}
-			else { $buffer->{rest} = 4 }
-		}
-	};
 
 	for (@events)
 	{
@@ -64,7 +32,6 @@ sub misses
 
 			@$buffer{qw(page usage)} = (undef, 0);
 			push @free, $buffer if $has_freelist;
-			$buffer->{rest} = 0 unless $has_freelist;
 			next;
 		}
 
@@ -72,18 +39,14 @@ sub misses
 		{
 			my $buffer = pop @free;
 
-			if (!$buffer)
+			while (!$buffer)
 			{
-				$buffer = $victim->();
-				@$buffer{qw(new rest)} = (defined $buffer->{page}, 0);
-				if (defined $buffer->{page})
-				{
-					my ($entry, $print) = fingerprint($buffer->{page}, $size);
+				my $next = $buffers[ $hand++ % $size ];
 
-					$evicted[$entry] = $print;
-					delete $where{ $buffer->{page} };
-				}
+				if   ($next->{usage}) { $next->{usage}-- }
+				else                  { $buffer = $next }
 			}
+			delete $where{ $buffer->{page} } if defined $buffer->{page};
 			($buffer->{page}, $where{$page}) = ($page, $buffer);
 		}
 		$_ = min(5, $_ + $times) for $where{$page}{usage};
@@ -114,15 +77,31 @@ for my $size (16, 101)
 	} 1 .. 4000;
 	my @expected;
 
-	for my $model (0 .. 15)
+	for my $model (0 .. 7)
 	{
-		my @misses = misses(int($factors[ $model % 8 ] * $size), $model >= 8, @events);
+		my @misses = misses(int($factors[$model] * $size), @events);
 
 		$expected[$_] += $misses[$_] << $model for 0 .. $#misses;
 	}
-	is_deeply([ run_models($size, @events) ], \@expected, "$size buffers: every miss is the clocks'");
-	cmp_ok(scalar(uniq @expected), '>=', 100, 'and the pools differ');
+	is_deeply([ map { $_ & 0xFF } run_models($size, @events) ], \@expected, "$size buffers: every miss is the clocks'");
+	cmp_ok(scalar(uniq @expected), '>=', 20, 'and the pools differ');
 }
+
+# Probation's misses as a share of the server's, at today's size of 1,024, in the
+# second half of a load.  The function gives the fork and block of request i.
+sub with_probation
+{
+	my ($request) = @_;
+	my @missed = (run_models(1024, map { [ $MISSED, $request->($_), 1 ] } 0 .. 59_999))[ 30_000 .. 59_999 ];
+
+	return grep({ $_ & 1 << 10 } @missed) / grep { $_ & 1 << 2 } @missed;
+}
+
+cmp_ok(with_probation(sub { $_[0] % 2 ? (1, int rand 850) : (2, int rand 5100) }),
+	'<', 0.75, 'probation learns to keep an index rather than its table');
+cmp_ok(with_probation(sub { 1, $_[0] % 1126 }), '<', 0.5, 'and most of a loop that does not fit');
+cmp_ok(with_probation(sub { 1, int($_[0] / 2) + $_[0] % 2 * 400 }),
+	'<', 1.01, "and a queue's pages until they are wanted");
 
 # These 100 pages are more than the smallest pools hold, but fit in the largest.
 my @pages = map { [ $MISSED, $_ % 2 + 1, int($_ / 2), 1 ] } 0 .. 99;

@@ -38,17 +38,14 @@ sub reports
 
 sub each_of { my ($from, $to, $call) = @_; return "$call FROM generate_series($from, $to) i" }
 
-my $NEW = 0x10;
-my $TAKEN = 0x20;
-
 reports('a higher count is so many hits', 1, ['stage_page(7, 1, 7, 4)'], 'hit 7 x3');
 reports('at the limit, as many as the last time',
 	1, [ 'stage_page(7, 1, 7, 4)', 'stage_page(7, 1, 7, 5)' ], 'hit 7 x3|hit 7 x3');
 reports("or as the fork's latest page had, so that a hot page follows a change of queries",
-	3, [ 'stage_page(7, 1, 7, 4)', "stage_hands(0, 1), stage_standing(30, $TAKEN), stage_page(30, 1, 100, 2)",
+	3, [ 'stage_page(7, 1, 7, 4)', 'stage_hands(0, 1), stage_mark(30, 1), stage_page(30, 1, 100, 2)',
 		'stage_page(7, 1, 7, 5)' ], 'hit 7|missed 100 x2|hit 7 x2');
 reports('but not as a page of another fork had',
-	3, [ "stage_hands(0, 1), stage_standing(30, $TAKEN), stage_page(30, 2, 100, 4)", 'stage_page(7, 1, 7, 5)' ],
+	3, [ 'stage_hands(0, 1), stage_mark(30, 1), stage_page(30, 2, 100, 4)', 'stage_page(7, 1, 7, 5)' ],
 	'missed 100 x4|hit 7 x2');
 reports('a tick is no hit, but a count that survives one is',
 	2, [ 'stage_hands(3), stage_page(0, 1, 0, 1), stage_page(2, 1, 2, 1)', '1' ], '|hit 1');
@@ -59,12 +56,12 @@ reports('a page in a buffer that the hand took is a miss, and its tick no hit',
 reports("a ring's page is no miss, but a later use is a hit",
 	1, [ 'stage_page(9, 1, 100, 1)', 'stage_page(9, 1, 100, 2)' ], '|hit 100');
 reports('a buffer that our sweep took is a miss wherever it is',
-	1, ["stage_hands(0, 1), stage_standing(30, $TAKEN), stage_page(30, 1, 100, 1)"],
+	1, ['stage_hands(0, 1), stage_mark(30, 1), stage_page(30, 1, 100, 1)'],
 	'missed 100');
 reports('a victim that is empty for a moment was not dropped',
 	0, ['stage_page(63, 0, 0, 0, 1)'], '');
 reports('nor was a page whose victim is given up, as when two sessions miss the same page',
-	0, ["stage_hands(0, 1), stage_standing(63, $TAKEN), stage_page(63, 0, 0, 0)"], '');
+	0, ['stage_hands(0, 1), stage_mark(63, 1), stage_page(63, 0, 0, 0)'], '');
 reports('empty buffers at the end of a fork are a truncation',
 	2, [ each_of(62, 63, 'stage_page(i, 0, 0, 0)') ],
 	'dropped 62, dropped 63, truncated 62');
@@ -78,12 +75,19 @@ reports('a fork with no page left is gone from its start',
 
 my $probation = 'stage_hands(0, 640, true)';
 reports('under probation, a resting page has no hits for all its ticks',
-	2, [ "$probation, stage_standing(3, 9)", 'stage_hands(0, 768, true), stage_standing(3, 7)' ], '|');
-reports('one that keeps its count at the end of a rest has one',
-	2, [ "$probation, stage_standing(3, 1)", 'stage_standing(3, 15)' ], '|hit 3');
-reports("and a new page's count starts from zero at its first tick",
-	3, [ "$probation, stage_standing(3, $NEW)", 'stage_standing(3, 0), stage_page(3, 1, 3, 1)' ],
-	'|hit 3');
+	1, [ $probation, 'stage_hands(0, 768, true)' ], '|');
+reports('nor has one that has begun its last pass',
+	1, [ $probation, 'stage_mark(3, 0, 1), stage_page(3, 1, 3, 0)' ], '|');
+reports('the hits that a look has taken off the count still show',
+	1, [ $probation, 'stage_mark(3, 0, 2), stage_page(3, 1, 3, 2)' ], '|hit 3 x3');
+reports('also when their sum wraps around',
+	1, [ "$probation, stage_mark(3, 0, 31)", 'stage_mark(3, 0, 1)' ], '|hit 3 x2');
+reports('and on a page that has had its first look before we find it',
+	0, [ $probation, 'stage_mark(3, 1, 3), stage_page(3, 1, 100, 0)' ], '|missed 100 x3');
+reports('a look that has yet to leave its mark is no hit, then or later',
+	3, [ $probation, 'stage_page(3, 1, 3, 1)', 'stage_mark(3, 0, 2)' ], '||');
+reports("a scan's hit on a page that rests in the open shows",
+	0, [ $probation, 'stage_page(3, 1, 3, 1)' ], '|hit 3');
 
 # The worker's writes, which begin at its second round
 sub usage_after
@@ -103,7 +107,7 @@ is(usage_after([ 'stage_hands(1), stage_page(0, 1, 0, 3)', 'stage_page(0, 1, 0, 
 is(usage_after(['stage_page(0, 1, 0, 0)'], 'next_round()'), 0, 'never to a count of zero');
 is(usage_after(['stage_page(0, 2, 0, 2)'], 'next_round()'), 2, 'nor to another page');
 is( usage_after(
-		[ "$probation, stage_standing(0, $NEW)", 'stage_standing(0, 4), stage_page(0, 1, 0, 1)' ],
+		[ $probation, 'stage_mark(0, 0, 3), stage_page(0, 1, 0, 1)' ],
 		'next_round()'),
 	1, 'nor after probation has set the count');
 is(usage_after(['1'], 'stop_observing()'), 5, 'stopping gives it back');
@@ -126,8 +130,18 @@ is( staged(32768, 0, [ each_of(0, 16383, 'stage_hands(327680), stage_page(2 * i,
 	'2|0|t', 'ten passes of short searches are none, but hide pages');
 is( staged(32768, 0, [ each_of(0, 9999, 'stage_page(i, 0, 0, 0)'), 'stage_hands(9000)', '1' ], $figures),
 	'1|0|f', 'empty buffers end searches, though their new pages were dropped before we looked');
-is( staged(64, 0, ["stage_hands(0, 300), stage_standing(7, 3 * $TAKEN), stage_page(7, 2, 0, 1)"],
+is( staged(64, 0, ['stage_hands(0, 300), stage_mark(7, 3), stage_page(7, 2, 0, 1)'],
 		"next_round()->>'unseen'"),
 	2, 'our sweep tells how many it hid');
+
+# Reading the server's hand takes a spinlock that its sweepers need.
+for my $speed (0, 7, 5000)
+{
+	cmp_ok(
+		staged(32768, 0,
+			[ each_of(0, 32767, "stage_hands(327680, 0, false, $speed), stage_page(i, 2, i, 0, (i > 5000)::int)") ],
+			"next_round()->>'readings'"),
+		'<=', 14, "a lapped watcher reads it only a few times, if it gains $speed ticks at each");
+}
 
 done_testing();

@@ -21,7 +21,7 @@ sub saves
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
 	my $saved = 100 * (1 - $result->{reads} / $off->{reads});
 
-	return cmp_ok($saved, '>=', 20, sprintf '%s saves %.1f%% of the reads', $name, $saved);
+	return cmp_ok($saved, '>=', 24, sprintf '%s saves %.1f%% of the reads', $name, $saved);
 }
 
 sub agrees
@@ -47,19 +47,13 @@ my %with = map { $_ => measure($node, $load, probation => 'on', advisor => 'off'
 agrees(row_of($off, $_)->{reads_with_probation}, $with{$_}, "the forecast with probation at $_") for 0.5, 2;
 agrees(row_of($on, 2)->{reads_with_probation}, $with{2}, 'also while it is in use');
 
-my $auto = measure($node, $load, probation => 'auto');
-saves($auto, 'auto');
-is(probation($node, 'in_use, reason_code, switches'), 't|pays|1', 'after one switch');
-
-for my $reset ((map { "SELECT clocksweep_batch_$_();" } qw(reset reset_advice reset_counters)), $RESET_STATISTICS)
-{
-	$node->safe_psql('postgres', $reset . reading(2000, $GAINS) . $SETTLE);
-}
-is(probation($node, 'in_use, reason_code, switches'), 't|pays|1', 'resets leave the verdict alone');
+saves(measure($node, $load, probation => 'auto', batch_size => 0), 'auto, which is the same,');
+is(status($node, "batch_size_reason ~ 'probation' AND batch_size > 32"), 't', 'its automatic batches are larger');
+cmp_ok(status($node, 'claims::float8 / allocations'), '<', 0.5, 'so that most searches leave the hand alone');
 
 cmp_ok(
 	$node->safe_psql(
-		'postgres', "SELECT size FROM pg_shmem_allocations WHERE name = 'clocksweep_batch probation memory'"),
-	'<=', 2 * $POOL + 128, 'it takes two bytes for each buffer');
+		'postgres', "SELECT sum(size) FROM pg_shmem_allocations WHERE name ~ '^clocksweep_batch (probation|marks)'"),
+	'<=', 5 * $POOL + 25_000, 'it takes five bytes for each buffer, and a fixed table');
 
 done_testing();

@@ -20,9 +20,8 @@ is(status($node, 'clocksweep_batch_size()'), 64, 'batching is in force');
 
 read_pages($node, 2 * $buffers, 'i');
 
-# A buffer that is in use at two ticks running begins to rest.  Each of these
-# searches is cut short after 2,048 ticks.
-my $REST_ALL = "SELECT count(probe_set_usage(5)::text || probe_sweep(1)) FROM generate_series(1, 6) \\gset\n";
+# Keep all buffers hot, until each has been found so twice.
+my $REST_ALL = "SELECT count(probe_set_usage(5)::text || probe_sweep(1)) FROM generate_series(1, 40) \\gset\n";
 
 $node->safe_psql('postgres', $REST_ALL);
 cmp_ok(probation($node, 'proven_buffers'), '>', 0.9 * $buffers, 'a hot pool is proven');
@@ -80,7 +79,7 @@ my $switches = probation($node, 'switches');
 for (my $flips = 0; $watcher->pumpable; $watcher->pump_nb)
 {
 	set_and_reload($node, 'clocksweep_batch.enabled', $flips++ % 2 ? 'on' : 'off');
-	set_and_reload($node, 'clocksweep_batch.probation', $_) for qw(off auto on);
+	set_and_reload($node, 'clocksweep_batch.probation', $_) for qw(off on);
 }
 ok($watcher->finish, 'while switching, the hand never goes back') or diag $$output;
 cmp_ok(probation($node, 'switches'), '>=', $switches + 6, 'and probation came and went');
@@ -90,22 +89,35 @@ terminate_pgbench($node, $load);
 set_and_reload($node, 'clocksweep_batch.enabled', 'on');
 ticks_add_up($node, 'after switches at all batch sizes');
 
-# Promise 9
+# Promise 9.  With every buffer due and hot, each tick is a look.
 sub longest_search
 {
-	my ($bound) = @_;
+	my ($bound, $prepare) = @_;
 
 	return $node->safe_psql(
-		'postgres', qq{$REST_ALL
+		'postgres', qq{
 SET clocksweep_batch.max_sweep_ticks = $bound;
 PREPARE longest AS SELECT longest_sweep FROM clocksweep_batch_clock;
 EXECUTE longest \\gset
-SELECT probe_set_usage(5), clocksweep_batch_reset_counters(), probe_sweep(3) \\gset
+$prepare
+SELECT probe_set_usage(5), clocksweep_batch_reset_counters(), probe_sweep(1) \\gset
 EXECUTE longest});
 }
 
-cmp_ok(longest_search(0), '>', $buffers, 'with no bound, a search goes all the way round');
-cmp_ok(longest_search($_), '<=', $_, "resting buffers count towards a bound of $_") for 1, 2, 400, 4096;
+# Looks at pinned buffers leave each of them due in the next pass.
+my $ALL_DUE = q{
+SET clocksweep_batch.max_sweep_ticks = 0;
+SELECT probe_set_usage(0), probe_sweep(50000), probe_pin_all('{1}'), probe_sweep(200), probe_unpin_all() \gset
+};
+
+cmp_ok(longest_search(0, ''), '>', $buffers, 'with no bound, a search goes all the way round');
+for my $bound (1, 2, 400, 4096)
+{
+	cmp_ok(longest_search($bound, "$ALL_DUE SET clocksweep_batch.max_sweep_ticks = $bound;"),
+		'<=', $bound, "looks count towards a bound of $bound");
+	cmp_ok(longest_search($bound, $REST_ALL), '<=', 4 * $bound + 65, 'and ticks with no look are bounded too');
+}
+is($node->safe_psql('postgres', 'SELECT stalls FROM clocksweep_batch_stalls'), 0, 'so none is a stall');
 
 # Promises 3 and 4.  A crash zeroes the server's statistics and ours together.
 $node->append_conf('postgresql.conf', 'bgwriter_lru_maxpages = 1000');

@@ -17,10 +17,16 @@ my $node = start_advised_node(
 	conf => 'clocksweep_batch.probation = on');
 $node->safe_psql('postgres', 'CREATE EXTENSION pg_buffercache');
 
+# With no freelist, the sweep must find the empty buffers.
 sub empty_buffers
 {
 	return $node->safe_psql('postgres', 'SELECT count(*) FROM pg_buffercache WHERE relfilenode IS NULL');
 }
+
+$node->restart;
+my $room = empty_buffers() - 100;
+read_pages($node, $room, 'i');
+is(read_pages($node, $room, 'i'), 0, 'at start-up, no page is evicted while a buffer is empty');
 
 # Keep the table hot while a stream of other pages turns the hand.  Its pages
 # then have a long rest before them.
@@ -35,8 +41,7 @@ $node->safe_psql('postgres', 'DROP TABLE doomed');
 cmp_ok(empty_buffers(), '>', 0.8 * $doomed, 'dropping it leaves its buffers empty');
 cmp_ok(probation($node, 'proven_buffers'), '<', $proven - 0.8 * $doomed, 'and they are not proven');
 
-# With no freelist, it takes the hand a pass to reach them all.
 read_pages($node, $POOL, '50000 + i');
-is(empty_buffers(), 0, 'a pass later they are all in use');
+is(empty_buffers(), 0, 'a pool of reads later they are all in use');
 
 done_testing();

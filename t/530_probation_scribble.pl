@@ -1,5 +1,5 @@
-# Probation's bytes and fingerprints are hints: whatever they hold, the sweep
-# keeps its promises, no row is lost, and the saving comes back.
+# All of probation's memory, the learnt numbers included, is a hint: whatever it
+# holds, the sweep keeps its promises, no row is lost, and the saving comes back.
 use strict;
 use warnings FATAL => 'all';
 
@@ -29,7 +29,7 @@ BEGIN
 	RETURN longest_sweep FROM clocksweep_batch_clock;
 END $$});
 
-my $load = steady($GAINS, 40_000, 20_000);
+my $load = steady($GAINS, 50_000, 20_000);
 my $before = observe($node, $load)->{misses};
 my $pid = worker_pid($node);
 
@@ -58,10 +58,15 @@ is( $node->safe_psql('postgres', 'SET enable_seqscan = off; SELECT count(pad), s
 wait_until_alone($node);
 ticks_add_up($node, 'after that');
 
-cmp_ok(longest_search(400), '<=', 400 * 3 / 2, 'no value breaks the bound, or frees a pinned buffer');
+cmp_ok(longest_search(400), '<=', (4 * 400 + 64) * 3 / 2, 'no value breaks the bound, or frees a pinned buffer');
 cmp_ok(longest_search(0), '>', $POOL, 'with no bound, some make a search long, but it ends');
 
-near(observe($node, $load)->{misses}, $before, 3, 'soon the misses are as few as before');
+# As numbers, these bytes are all NaN, huge, hugely negative, and random.
+for my $value (255, 127, 254, -1)
+{
+	$node->safe_psql('postgres', "SELECT scribble($value)");
+	near(observe($node, $load)->{misses}, $before, 3, "soon after $value, the misses are as few as before");
+}
 is(worker_pid($node), $pid, 'the worker has lived through it all');
 
 set_and_reload($node, 'clocksweep_batch.probation', 'off');

@@ -42,18 +42,18 @@ typedef struct ModelPool
 	int			number;			/* its index in a KnownPage */
 	int			size;
 	int			hand;
+	uint32		pass;
 	uint64		evictions;
 
 	/* For each buffer */
 	KnownPage **pages;			/* NULL if it is empty */
 	uint8	   *usage;
-	Standing   *standings;
 
-	/* A stack of the empty buffers, if the server has a freelist */
+	/* A stack of the empty buffers; see has_freelist() */
 	uint16	   *freelist;
 	int			num_free;
 
-	Evicted		evicted;
+	Probation	probation;		/* if that is its policy */
 } ModelPool;
 
 struct Models
@@ -61,6 +61,16 @@ struct Models
 	HTAB	   *known;
 	ModelPool	pools[NUM_POLICIES][NUM_FACTORS];
 };
+
+/*
+ * Where the server has no freelist, an empty buffer waits for the hand.  Under
+ * probation the hand is so fast that the wait makes no difference.
+ */
+static inline bool
+has_freelist(const ModelPool *pool)
+{
+	return SERVER_HAS_FREELIST || pool->policy == POLICY_PROBATION;
+}
 
 /*
  * Create empty models.  The real pool has room for sample_size sampled pages.
@@ -88,12 +98,11 @@ csb_create_models(int sample_size)
 
 		pool->pages = palloc0(pool->size * sizeof(KnownPage *));
 		pool->usage = palloc0(pool->size);
-		pool->standings = palloc0(pool->size * sizeof(Standing));
-		pool->evicted.size = pool->size;
-		pool->evicted.fingerprints = palloc0(pool->size);
+		if (pool->policy == POLICY_PROBATION)
+			init_probation(&pool->probation, palloc0(probation_memory_size(pool->size)), pool->size);
 
 		pool->freelist = palloc(pool->size * sizeof(uint16));
-		for (int buffer = pool->size - 1; SERVER_HAS_FREELIST && buffer >= 0; buffer--)
+		for (int buffer = pool->size - 1; has_freelist(pool) && buffer >= 0; buffer--)
 			pool->freelist[pool->num_free++] = buffer;
 	}
 	return models;
@@ -115,23 +124,50 @@ find_victim(ModelPool *pool)
 	{
 		int			buffer = pool->hand;
 		int			usage = pool->usage[buffer];
-		Standing   *standing = &pool->standings[buffer];
 
 		if (++pool->hand == pool->size)
 			pool->hand = 0;
 
-		if (pool->policy == POLICY_PROBATION && rest_one_pass(standing))
-			continue;
 		if (tick_action(false, usage) == TICK_TAKE)
 			return buffer;
+		pool->usage[buffer] = age_like_server(usage);
+	}
+}
 
-		if (pool->policy == POLICY_PROBATION)
-			pool->usage[buffer] =
-				age_on_probation(usage, standing,
-								 (*standing & STANDING_NEW) &&
-								 was_evicted(&pool->evicted, pool->pages[buffer]->id));
-		else
-			pool->usage[buffer] = age_like_server(usage);
+/*
+ * The same under probation, for a model that has no empty buffer.
+ */
+static int
+find_victim_on_probation(ModelPool *pool)
+{
+	const Probation *probation = &pool->probation;
+	uint64		ticks = 0;
+
+	for (;;)
+	{
+		int			skipped = count_not_due(probation, pool->hand, pool->size - pool->hand, pool->pass);
+		int			buffer = pool->hand + skipped;
+		PageNote	note;
+
+		ticks += skipped;
+		if (buffer == pool->size)
+		{
+			pool->hand = 0;
+			pool->pass++;
+			continue;
+		}
+		pool->hand = buffer + 1;
+		ticks++;
+
+		note = read_note(probation, buffer);
+		if (look_action(note, false, pool->usage[buffer]) == TICK_TAKE)
+		{
+			evict_on_probation(probation, note, pool->pages[buffer]->id, ticks);
+			admit_on_probation(probation, buffer, pool->pass);
+			return buffer;
+		}
+		pool->usage[buffer] = age_on_probation(probation, buffer, note, pool->pages[buffer]->id,
+											   pool->usage[buffer], pool->pass);
 	}
 }
 
@@ -147,13 +183,11 @@ get_buffer(Models *models, ModelPool *pool)
 	if (pool->num_free > 0)
 		return pool->freelist[--pool->num_free];
 
-	buffer = find_victim(pool);
+	buffer = pool->policy == POLICY_PROBATION ? find_victim_on_probation(pool) : find_victim(pool);
 	victim = pool->pages[buffer];
-	pool->standings[buffer] = first_standing(victim != NULL);
 	if (victim != NULL)
 	{
 		pool->evictions++;
-		remember_evicted(&pool->evicted, victim->id);
 		victim->held_by &= ~(1 << pool->number);
 		if (victim->held_by == 0)
 			hash_search(models->known, &victim->id, HASH_REMOVE, NULL);
@@ -217,10 +251,8 @@ drop_page(Models *models, KnownPage *page)
 
 		pool->pages[page->buffer[number]] = NULL;
 		pool->usage[page->buffer[number]] = 0;
-		if (SERVER_HAS_FREELIST)
+		if (has_freelist(pool))
 			pool->freelist[pool->num_free++] = page->buffer[number];
-		else
-			pool->standings[page->buffer[number]] = 0;
 	}
 	hash_search(models->known, &page->id, HASH_REMOVE, NULL);
 }

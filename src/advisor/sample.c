@@ -39,7 +39,7 @@ typedef struct SampledPage
 	PageId		page;
 	int			buf_id;
 	uint8		usage;
-	Standing	standing;
+	SweepMark	mark;
 	uint8		generation;		/* the buffer's, when the page arrived */
 	bool		lowered;		/* is its count one too low, by our doing? */
 
@@ -125,13 +125,13 @@ csb_add_to_sample(Sample *sample, const ArrivalList *arrivals, EventList *events
 	for (int i = 0; i < arrivals->count; i++)
 	{
 		const Arrival *arrival = &arrivals->items[i];
-		int			uses = Max(arrival->usage, 1);
+		int			uses = Max(arrival->uses, 1);
 		SampledPage entry = {
 			.page = arrival->page,
 			.buf_id = arrival->buf_id,
 			.usage = arrival->usage,
-			.standing = arrival->standing,
-			.generation = generation_of(arrival->standing),
+			.mark = arrival->mark,
+			.generation = arrival->mark.generation,
 			.ticks_to_come = arrival->tick_to_come,
 		};
 
@@ -192,26 +192,18 @@ ticks_for_buffer(const Arc *arc, int buf_id)
  * That is negative if the sweep would have evicted it.
  */
 static int
-usage_if_unused(const SampledPage *entry, Standing standing, const Ticks *ticks)
+usage_if_unused(const SampledPage *entry, SweepMark mark, const Ticks *ticks)
 {
 	int			usage = entry->usage + entry->ticks_to_come;
-	int			rest_before = passes_to_rest(entry->standing);
-	int			rest = passes_to_rest(standing);
 
 	if (!ticks->ageing->probation)
 		return usage - ticks_for_buffer(&ticks->server, entry->buf_id) -
 			ticks_for_buffer(&ticks->ours, entry->buf_id);
 
-	/*
-	 * Under probation most ticks leave the count alone, and the standing
-	 * shows which did not.  A page's first tick sets the count, and the end
-	 * of a rest lowers it.
-	 */
-	if ((entry->standing & STANDING_NEW) && !(standing & STANDING_NEW))
-		return rest > 0 ? 1 : 0;
-	if (rest_before > 0 && (rest == 0 || rest > rest_before))
-		return usage - 1;
-	return usage;
+	/* A victim can keep its page after all, but its mark has started afresh. */
+	if (mark.generation != entry->mark.generation)
+		return -mark.removed;
+	return usage - (mark.removed + REMOVED_WRAPS_AT - entry->mark.removed) % REMOVED_WRAPS_AT;
 }
 
 /*
@@ -246,11 +238,11 @@ give_back(SampledPage *entry, BufferState state)
  */
 static void
 check_page(Sample *sample, SampledPage *entry, BufferState state,
-			 Standing standing, const Ticks *ticks, EventList *events)
+		   SweepMark mark, const Ticks *ticks, EventList *events)
 {
 	const Ageing *ageing = ticks->ageing;
 	int			usage = state_usage(state);
-	int			hits = ageing->policy_changed ? 0 : usage - usage_if_unused(entry, standing, ticks);
+	int			hits = ageing->policy_changed ? 0 : usage - usage_if_unused(entry, mark, ticks);
 
 	if (hits > 0)
 		add_event(events, PAGE_HIT, entry->page,
@@ -258,15 +250,14 @@ check_page(Sample *sample, SampledPage *entry, BufferState state,
 
 	/*
 	 * We no longer owe the page a count if a hit has restored it, or if
-	 * probation's first tick has overwritten it.
+	 * probation has set it anew, which it does alike for a 4 and a 5.
 	 */
-	if (hits > 0 ||
-		(ageing->probation && (entry->standing & STANDING_NEW) && usage < entry->usage))
+	if (hits > 0 || (ageing->probation && usage < entry->usage))
 		entry->lowered = false;
 
 	entry->ticks_to_come = Min(Max(-hits, 0), MAX_USAGE);
 	entry->usage = usage;
-	entry->standing = standing;
+	entry->mark = mark;
 
 	if (usage == MAX_USAGE)
 		entry->lowered = try_set_usage(entry, state, MAX_USAGE - 1);
@@ -284,7 +275,7 @@ was_dropped(const SampledPage *entry, uint64 passes)
 	BufferState state = buffer_state(GetBufferDescriptor(entry->buf_id));
 
 	/* Our sweep marks the buffers that it takes. */
-	if (generation_of(standing_of(entry->buf_id)) != entry->generation)
+	if (mark_of(entry->buf_id).generation != entry->generation)
 		return false;
 
 	/* A victim is empty for a moment too, but then it is pinned. */
@@ -382,7 +373,7 @@ csb_check_sample(Sample *sample, const Ageing *ageing, EventList *events)
 	for (int i = 0; i < sample->count; i++)
 	{
 		SampledPage *entry = &sample->pages[i];
-		Standing	standing = standing_of(entry->buf_id);
+		SweepMark	mark = mark_of(entry->buf_id);
 		BufferState state;
 
 		/*
@@ -393,14 +384,14 @@ csb_check_sample(Sample *sample, const Ageing *ageing, EventList *events)
 			__builtin_prefetch(GetBufferDescriptor(entry[PREFETCH_DISTANCE].buf_id));
 
 		/*
-		 * A tick writes the count before the standing, and we read them the
-		 * other way round.  So we may see a tick early, but never invent a
+		 * A look writes the count before the mark, and we read them the
+		 * other way round.  So we may see a look early, but never invent a
 		 * hit.
 		 */
 		pg_read_barrier();
 		if (still_there(entry, &state))
 		{
-			check_page(sample, entry, state, standing, &ticks, events);
+			check_page(sample, entry, state, mark, &ticks, events);
 			if (gone > 0)
 				sample->pages[i - gone] = *entry;
 		}

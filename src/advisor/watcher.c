@@ -154,15 +154,15 @@ page_arrived(Watcher *watcher, int buf_id, SeenBuffer old, PageTag tag,
 {
 	SeenBuffer *seen = &watcher->seen[buf_id];
 	Round	   *round = watcher->round;
-	Standing	standing;
+	SweepMark	mark;
 	int			times_taken;
 	bool		by_server;
 	bool		by_ring;
 
 	/* Our sweep marks a victim before its tag changes. */
 	pg_read_barrier();
-	standing = standing_of(buf_id);
-	seen->generation = generation_of(standing);
+	mark = mark_of(buf_id);
+	seen->generation = mark.generation;
 	times_taken = (seen->generation + NUM_GENERATIONS - old.generation) % NUM_GENERATIONS;
 
 	/*
@@ -194,7 +194,8 @@ page_arrived(Watcher *watcher, int buf_id, SeenBuffer old, PageTag tag,
 		arrival->page = page_id(tag);
 		arrival->buf_id = buf_id;
 		arrival->usage = seen->usage;
-		arrival->standing = standing;
+		arrival->uses = seen->usage + (times_taken > 0 ? mark.removed : 0);
+		arrival->mark = mark;
 		arrival->by_ring = by_ring;
 		arrival->tick_to_come = !round->probation &&
 			((by_server && tick_to_come(&watcher->server, buf_id)) ||
@@ -248,23 +249,44 @@ read_buffer(Watcher *watcher, int buf_id, bool at_servers_tick)
  * for them.  Returns the buffer that follows them.
  */
 static int
-read_stretch(Watcher *watcher, int buf_id, int count)
+read_stretch(Watcher *watcher, int first, int count)
 {
 	const Follower *server = &watcher->server;
+	int			buf_id = first;
+	bool		found_any = false;
 
 	for (int i = 0; i < count; i++)
 	{
-		/*
-		 * Set found_early only if the server's hand has already passed the
-		 * buffer.  Otherwise follow_server() would take the flag for an
-		 * eviction at a later tick, and end a search too soon.
-		 */
-		if (read_buffer(watcher, buf_id, false) &&
-			server->travel.to + ticks_until(server, buf_id) < csb_servers_hand())
+		if (read_buffer(watcher, buf_id, false))
+		{
 			watcher->seen[buf_id].found_early = true;
-
+			found_any = true;
+		}
 		if (++buf_id == NBuffers)
 			buf_id = 0;
+	}
+
+	/*
+	 * Keep found_early only where the server's hand has passed the buffer.
+	 * Otherwise follow_server() would take the flag for an eviction at a later
+	 * tick, and end a search too soon.  Reading that hand takes a spinlock that
+	 * sweepers need, so do it once for the whole stretch.
+	 */
+	if (found_any)
+	{
+		uint64		hand = csb_servers_hand();
+		uint64		passed = hand - Min(hand, server->travel.to);
+		uint64		ahead = ticks_until(server, first);
+
+		for (int i = 0, id = first; i < count; i++)
+		{
+			if (ahead >= passed)
+				watcher->seen[id].found_early = false;
+			if (++id == NBuffers)
+				id = 0;
+			if (++ahead == NBuffers)
+				ahead = 0;
+		}
 	}
 	return buf_id;
 }
@@ -324,7 +346,7 @@ update_blindness(Watcher *watcher)
 	uint64		reach = csb_servers_hand();
 
 	if (reach > watcher->server.travel.from + NBuffers)
-		watcher->blind_until = reach - NBuffers;
+		watcher->blind_until = Max(watcher->blind_until, reach - NBuffers);
 }
 
 /*
@@ -368,9 +390,17 @@ note_search(Watcher *watcher, uint64 end)
 static bool
 end_search(Watcher *watcher, uint64 tick)
 {
-	/* We may have been descheduled, so make sure before we cut a long one. */
+	/*
+	 * We may have been descheduled, so make sure before we cut a long one.  If
+	 * the hand has indeed overtaken us, give up on the rest of this round.
+	 * Either way, we read the hand here at most nine times in a round.
+	 */
 	if (tick >= watcher->blind_until && tick - watcher->search_start >= LONG_STRETCH)
+	{
 		update_blindness(watcher);
+		if (tick < watcher->blind_until)
+			watcher->blind_until = Max(watcher->blind_until, watcher->server.travel.to);
+	}
 	if (tick < watcher->blind_until)
 		return false;
 
@@ -398,7 +428,8 @@ follow_server(Watcher *watcher)
 	int			buf_id = first % NBuffers;
 
 	/* This happens only if the hand's count has fallen. */
-	if (watcher->search_start > travel.from)
+	if (Max(watcher->search_start, watcher->blind_until) > watcher->server.hand ||
+		watcher->search_start > travel.from)
 		watcher->search_start = watcher->blind_until = travel.from;
 
 	update_blindness(watcher);
@@ -407,8 +438,7 @@ follow_server(Watcher *watcher)
 		SeenBuffer *seen = &watcher->seen[buf_id];
 
 		if (read_buffer(watcher, buf_id, true) || seen->found_early)
-			seen->found_early = !end_search(watcher, tick) &&
-				tick + NBuffers < csb_servers_hand();
+			seen->found_early = !end_search(watcher, tick);
 
 		if (++buf_id == NBuffers)
 			buf_id = 0;

@@ -9,6 +9,7 @@
 #define CSB_WATCHER_H
 
 #include "advisor/round.h"
+#include "sweep/sweep.h"
 
 /* How the usage counts have been aged since the last round */
 typedef struct Ageing
@@ -25,7 +26,8 @@ typedef struct Arrival
 	PageId		page;
 	int			buf_id;
 	uint8		usage;
-	Standing	standing;
+	uint8		uses;			/* that count, and what probation took off it */
+	SweepMark	mark;
 	bool		by_ring;		/* did it reuse a ring's buffer? */
 	bool		tick_to_come;	/* is the tick that chose the buffer yet to be
 								 * reported? */

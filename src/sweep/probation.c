@@ -1,51 +1,45 @@
 /*-------------------------------------------------------------------------
  *
  * probation.c
- *	  Probation's memory, and switching it on and off.
- *
- * policy.h has the rule, and search.c applies it.
+ *	  Probation's memory: switching it on and off, and looking at buffers.
  *
  * Only the postmaster switches, so that all processes change policy together.
+ * It accepts no connection meanwhile, so a switch clears nothing.  The notes of
+ * an earlier spell are told by their number, and ignored.
+ *
+ * In this file, "pass" is the hand's count, and own_pass() gives probation's.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
-#include "settings.h"
 #include "storage/shmem.h"
+#include "sweep/marks.h"
 #include "sweep/probation.h"
 
-volatile Standing *csb_standings = NULL;
-Evicted		csb_evicted;
-bool		csb_watched = false;
+/* The count of proven pages is estimated from at most this many buffers. */
+#define PROVEN_SAMPLE	8192
 
-static Size
-memory_size(void)
-{
-	return (Size) NBuffers * (sizeof(uint8) + sizeof(Standing));
-}
+static Probation probation;
+
+/* The state under which this process's current search runs */
+static ProbationState my_state;
 
 void
 csb_request_probation(void)
 {
-	RequestAddinShmemSpace(memory_size());
+	RequestAddinShmemSpace(probation_memory_size(NBuffers));
 }
 
-/*
- * If "watched" is true, the sweep marks its victims even without probation.
- */
 void
-csb_create_probation(bool watched)
+csb_create_probation(void)
 {
-	uint8	   *space;
+	Size		size = probation_memory_size(NBuffers);
 	bool		found;
+	void	   *memory = ShmemInitStruct("clocksweep_batch probation memory", size, &found);
 
-	space = ShmemInitStruct("clocksweep_batch probation memory", memory_size(), &found);
-	memset(space, 0, memory_size());
-	csb_evicted.fingerprints = space;
-	csb_evicted.size = NBuffers;
-	csb_standings = (Standing *) (space + csb_evicted.size);
-	csb_watched = watched;
+	memset(memory, 0, size);
+	init_probation(&probation, memory, NBuffers);
 }
 
 /*
@@ -55,14 +49,18 @@ csb_create_probation(bool watched)
 void
 csb_switch_probation(bool wanted)
 {
-	uint32		switches = csb_probation_switches();
+	ProbationState state = probation_state();
+	uint32		pass = csb_our_hand() / NBuffers;
+	uint8		low_byte;
 
-	if (IsUnderPostmaster || (wanted && csb_clock->enabled) == (switches % 2 == 1))
+	if (IsUnderPostmaster || (wanted && csb_clock->enabled) == probation_is_on(state))
 		return;
 
-	for (int i = 0; i < NBuffers; i++)
-		csb_standings[i] = with_standing(csb_standings[i], 0);
-	pg_atomic_write_u32(&csb_shared->probation_switches, switches + 1);
+	/* Resume with the hand's next pass, so that no buffer misses its turn. */
+	low_byte = probation_is_on(state) ? state + pass : state - (pass + 1);
+
+	csb_shared->empty_pass = pass;
+	pg_atomic_write_u32(&csb_shared->probation, (state / ONE_SWITCH + 1) * ONE_SWITCH + low_byte);
 }
 
 /*
@@ -71,23 +69,159 @@ csb_switch_probation(bool wanted)
 uint32
 csb_probation_switches(void)
 {
-	return csb_have_sweep ? pg_atomic_read_u32(&csb_shared->probation_switches) : 0;
+	return csb_have_sweep ? probation_state() / ONE_SWITCH : 0;
+}
+
+bool
+csb_probation_in_use(void)
+{
+	return csb_probation_switches() % 2 == 1;
 }
 
 /*
- * Count the pages that are resting.  That is of interest only while probation
- * is in use.  A buffer keeps its standing when its page is dropped.
+ * Have the functions below work under the given state, in which probation is on.
+ */
+void
+csb_follow_probation(ProbationState state)
+{
+	my_state = state;
+	probation.spell = state / ONE_SWITCH / 2 % NUM_SPELLS;
+}
+
+static inline uint32
+own_pass(uint32 pass)
+{
+	return pass + my_state % ONE_SWITCH;
+}
+
+/*
+ * Where there is no freelist, an empty buffer would wait until it is due, while
+ * pages are evicted.  Buffers are emptied many at a time, so once we have come
+ * upon one, we check every buffer until a whole pass has shown no more.
+ */
+static inline bool
+seeking_empty_buffers(uint32 pass)
+{
+	return !SERVER_HAS_FREELIST && pass - csb_shared->empty_pass <= 1;
+}
+
+/*
+ * Return how many buffers, of so many from "first" on, come before one that
+ * needs a look in the given pass.
+ */
+int
+csb_count_not_due(int first, int count, uint32 pass)
+{
+	return seeking_empty_buffers(pass) ? 0 : count_not_due(&probation, first, count, own_pass(pass));
+}
+
+/*
+ * Start to fetch those of these buffers' descriptors that are due.
+ */
+void
+csb_prefetch_due(int first, int count, uint32 pass)
+{
+	int			end = first + count;
+
+	while ((first += count_not_due(&probation, first, end - first, own_pass(pass))) < end)
+		buffer_prefetch(GetBufferDescriptor(first++));
+}
+
+/*
+ * Look at a buffer whose unlocked state is given, and return what that did.
+ */
+TickAction
+csb_look_on_probation(BufferDesc *buf, BufferState state, uint32 pass)
+{
+	int			buf_id = buffer_index(buf);
+	PageNote	note = read_note(&probation, buf_id);
+	TickAction	action = look_action(note, state_is_pinned(state), state_usage(state));
+	int			usage;
+
+	if (action != TICK_SKIP && !state_has_page(state) && state_usage(state) == 0)
+		action = TICK_TAKE;
+	if (!SERVER_HAS_FREELIST && state_has_page(state) &&
+		probation.due[buf_id] != (uint8) own_pass(pass))
+		return action == TICK_SKIP ? TICK_SKIP : TICK_AGE;
+
+	if (action == TICK_SKIP)
+	{
+		probation.due[buf_id] = own_pass(pass) + 1;
+		return TICK_SKIP;
+	}
+	if (action == TICK_TAKE)
+		return buffer_try_take(buf, state) ? TICK_TAKE : TICK_RETRY;
+
+	/* We read the tag unlocked.  A torn one can only misjudge this page. */
+	usage = age_on_probation(&probation, buf_id, note, page_id(buffer_tag(buf)),
+							 state_usage(state), own_pass(pass));
+
+	/*
+	 * If the swap fails, the page is most likely being used just now.  Its next
+	 * look will then take the old count for hits, which is near enough.
+	 */
+	if (usage != state_usage(state) && buffer_try_set_usage(buf, state, usage))
+		mark_removed(buf, state_usage(state) - usage);
+	return TICK_AGE;
+}
+
+/*
+ * Record that a search of so many ticks has taken a buffer, however it found it.
+ */
+void
+csb_evict_on_probation(BufferDesc *buf, uint32 pass, uint64 ticks)
+{
+	int			buf_id = buffer_index(buf);
+	PageNote	note = read_note(&probation, buf_id);
+
+	/*
+	 * A victim is left empty if another process was quicker to read its page.
+	 * That is no sign of more, and such a buffer is still noted as new.
+	 */
+	if (state_has_page(buffer_state(buf)))
+		evict_on_probation(&probation, note, page_id(buffer_tag(buf)), ticks);
+	else if (!SERVER_HAS_FREELIST && note.stage != STAGE_NEW && csb_shared->empty_pass != pass)
+		csb_shared->empty_pass = pass;
+
+	admit_on_probation(&probation, buf_id, own_pass(pass));
+}
+
+/*
+ * Return the usage count that a page would deserve under the server's policy.
+ */
+int
+csb_heat_on_probation(int buf_id, int usage)
+{
+	PageNote	note = read_note(&probation, buf_id);
+
+	return 1 + hits_since_look(note, usage) + is_proven(note);
+}
+
+/*
+ * Estimate the pages that rest above tier 0.  A buffer keeps its note when its
+ * page is dropped.
  */
 int
 csb_count_proven(void)
 {
-	int			count = 0;
+	ProbationState state = probation_state();
+	int			sampled = Min(NBuffers, PROVEN_SAMPLE);
+	int64		count = 0;
 
-	for (int i = 0; i < NBuffers; i++)
+	if (!probation_is_on(state))
+		return 0;
+	csb_follow_probation(state);
+
+	/* Take one buffer at random from each of so many stretches of the pool. */
+	for (int i = 0; i < sampled; i++)
 	{
-		if (passes_to_rest(csb_standings[i]) > 0 &&
-			state_has_page(buffer_state(GetBufferDescriptor(i))))
+		int			first = (int64) i * NBuffers / sampled;
+		int			length = (int64) (i + 1) * NBuffers / sampled - first;
+		int			buf_id = first + (mix_bits(i) >> 32) % length;
+
+		if (is_proven(read_note(&probation, buf_id)) &&
+			state_has_page(buffer_state(GetBufferDescriptor(buf_id))))
 			count++;
 	}
-	return count;
+	return count * NBuffers / sampled;
 }

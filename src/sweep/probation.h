@@ -1,12 +1,11 @@
 /*-------------------------------------------------------------------------
  *
  * probation.h
- *	  Probation's shared memory, as the search uses it.
+ *	  Applying probation's rule to the real pool.
  *
- * The standings and fingerprints are read and written with no lock and no
- * atomic operation.  Two processes can overwrite each other's update, and a
- * buffer from the freelist or a ring gets a new page under its old standing.
- * Neither does more than misjudge one page: victims are taken by their
+ * policy.h has the rule, and says why its memory needs no lock.  A buffer that
+ * comes from the freelist, or that a ring reuses, gets a new page under its old
+ * note.  That does no more than misjudge one page: victims are taken by their
  * descriptors alone.
  *
  *-------------------------------------------------------------------------
@@ -16,44 +15,36 @@
 
 #include "sweep/slots.h"
 
-extern Evicted csb_evicted;
+/*
+ * Whether probation is in use, and how it counts passes, in one word so that
+ * the two are read together.
+ *
+ * The high bits count the switches, and so are odd while it is in use.  Its
+ * count of passes stands still while it is not, or after a switch nothing might
+ * be due for up to 255 passes.  So the low byte is what to add to the hand's
+ * count of passes, or while probation is not in use, where its count stopped.
+ */
+typedef uint32 ProbationState;
 
-/* Is there an advisor, which wants our victims marked? */
-extern bool csb_watched;
+#define ONE_SWITCH		0x100
 
-static inline PageId
-page_in_buffer(BufferDesc *buf)
+static inline ProbationState
+probation_state(void)
 {
-	return page_id(buffer_tag(buf));
+	return pg_atomic_read_u32(&csb_shared->probation);
 }
 
-/*
- * Return whether the search that is beginning is to use probation.
- */
 static inline bool
-search_uses_probation(void)
+probation_is_on(ProbationState state)
 {
-	return unlikely(pg_atomic_read_u32(&csb_shared->probation_switches) % 2 == 1);
+	return (state & ONE_SWITCH) != 0;
 }
 
-/*
- * Record that a buffer was taken as a victim, however it was found.
- */
-static inline void
-note_victim(BufferDesc *buf, bool probation)
-{
-	volatile Standing *standing;
-	bool		evicts;
-
-	if (!probation && likely(!csb_watched))
-		return;
-
-	evicts = state_has_page(buffer_state(buf));
-	if (probation && evicts)
-		remember_evicted(&csb_evicted, page_in_buffer(buf));
-
-	standing = &csb_standings[buffer_index(buf)];
-	*standing = with_standing(*standing + GENERATION_ONE, first_standing(evicts));
-}
+extern void csb_follow_probation(ProbationState state);
+extern void csb_prefetch_due(int first, int count, uint32 pass);
+extern int	csb_count_not_due(int first, int count, uint32 pass);
+extern TickAction csb_look_on_probation(BufferDesc *buf, BufferState state, uint32 pass);
+extern void csb_evict_on_probation(BufferDesc *buf, uint32 pass, uint64 ticks);
+extern int	csb_heat_on_probation(int buf_id, int usage);
 
 #endif							/* CSB_PROBATION_H */

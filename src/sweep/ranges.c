@@ -70,6 +70,7 @@ csb_set_batch_size(int batch_size)
 	if (MySweep.slot == NULL)
 		return;
 
+	MySweep.limit_is_for = probation_state();
 	MySweep.slot->limit = MySweep.limit = csb_limit(batch_size, NULL);
 	if (MySweep.limit > 1 && !csb_shared->batching)
 		csb_shared->batching = true;
@@ -83,15 +84,14 @@ csb_set_range(uint64 start, int length)
 {
 	/* Division is slow, so do it only when the tick is of another pass. */
 	if (unlikely(start - MySweep.pass_start >= NBuffers))
+	{
+		MySweep.pass = start / NBuffers;
 		MySweep.pass_start = start - start % NBuffers;
+	}
 
 	MySweep.range = range_make(start + length, length);
 	MySweep.position = start - MySweep.pass_start;
 	MySweep.stop = Min(MySweep.position + length, NBuffers);
-
-	/* The search prefetches the rest as it goes. */
-	for (int i = 0; i < Min(ticks_ready(), PREFETCH_DISTANCE); i++)
-		buffer_prefetch(GetBufferDescriptor(MySweep.position + i));
 }
 
 static void
@@ -197,13 +197,17 @@ adopt_range(void)
 static void
 get_range(void)
 {
-	int			size = csb_adaptive ? Min(MySweep.next_size, MySweep.limit) : MySweep.limit;
+	int			size;
 	uint64		start;
 	uint32		last_slot;
 
 	if (MySweep.to_check.count > 0 && adopt_range())
 		return;
 
+	if (unlikely(MySweep.limit_is_for != probation_state()))
+		csb_set_batch_size(csb_batch_size);
+
+	size = csb_adaptive ? Min(MySweep.next_size, MySweep.limit) : MySweep.limit;
 	start = claim_ticks(size);
 	csb_set_range(start, size);
 	count_claims(1, start, size);

@@ -12,10 +12,7 @@
 #define CSB_RANGES_H
 
 #include "compat.h"
-#include "sweep/slots.h"
-
-/* How many descriptors ahead of the current tick we ask the CPU to fetch */
-#define PREFETCH_DISTANCE	8
+#include "sweep/probation.h"
 
 /* This process's part in the sweep.  It is all zero until the first search. */
 typedef struct Sweeper
@@ -29,10 +26,12 @@ typedef struct Sweeper
 	TickRange	range;
 	int			position;		/* the buffer of the first of them */
 	int			stop;			/* where they end, or the pool if that is first */
-	uint64		pass_start;		/* the first tick of that buffer's pass */
+	uint32		pass;			/* the pass that those ticks are of */
+	uint64		pass_start;		/* and its first tick */
 
 	/* For sizing claims */
 	int			limit;
+	ProbationState limit_is_for;	/* the automatic one depends on this */
 	int			next_size;		/* used if clocksweep_batch.adaptive is on */
 	uint64		last_start;		/* first tick of our last claim */
 

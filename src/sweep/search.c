@@ -11,7 +11,7 @@
  * hot, one search ages the whole pool up to five times.  We do the same only
  * for half of max_sweep_ticks.  Then we survey the pool for a cold buffer (see
  * survey.c), and should even that fail, take the next unpinned buffer under
- * the hand.
+ * the hand.  A look under probation takes twice as long, so it counts double.
  *
  * Nearly every search ends after a few ticks, and meets no pin and no lock on
  * the way.  Being ready for the other cases would cost more than those ticks
@@ -30,39 +30,25 @@
 #include "compat.h"
 #include "policy.h"
 #include "settings.h"
+#include "sweep/marks.h"
 #include "sweep/probation.h"
 #include "sweep/ranges.h"
 #include "sweep/statistics.h"
 #include "sweep/survey.h"
 
+/* How many descriptors ahead of the current tick we ask the CPU to fetch */
+#define PREFETCH_DISTANCE	8
+
+/*
+ * Under probation most ticks need no look, and cost next to nothing.  A search
+ * may walk this many times max_sweep_ticks of them, short of being a stall.
+ */
+#define TICKS_PER_BOUND		4
+
 /* No quick search walks more ticks than this. */
 #define QUICK_TICKS		MAX_BATCH_SIZE
 
 StaticAssertDecl(QUICK_TICKS <= LONG_SEARCH_TICKS, "a quick search must not be a long one");
-
-/*
- * Age a buffer by the rule of probation, provided that its state is still the
- * given one.  Returns whether it was.
- */
-static bool
-try_age_on_probation(int buf_id, BufferState state)
-{
-	BufferDesc *buf = GetBufferDescriptor(buf_id);
-	Standing	standing = csb_standings[buf_id];
-	bool		came_back;
-	int			usage;
-
-	/* We read the tag unlocked.  A torn one can only misjudge this page. */
-	came_back = (standing & STANDING_NEW) && was_evicted(&csb_evicted, page_in_buffer(buf));
-	usage = age_on_probation(state_usage(state), &standing, came_back);
-
-	if (usage != state_usage(state) && !buffer_try_set_usage(buf, state, usage))
-		return false;
-
-	/* The advisor relies on the standing being written after the count. */
-	csb_standings[buf_id] = standing;
-	return true;
-}
 
 /*
  * Apply the server's rule to a buffer, whose unlocked state is given, and return
@@ -86,16 +72,10 @@ try_tick(BufferDesc *buf, BufferState state, bool desperate)
  * The same, but wait for the header's lock, and if the state changes before our
  * swap, judge the buffer again.
  */
-static inline TickAction
-tick_buffer(int buf_id, bool probation, bool desperate)
+static pg_attribute_always_inline TickAction
+look_at_buffer(BufferDesc *buf, bool probation, bool desperate)
 {
-	BufferDesc *buf = GetBufferDescriptor(buf_id);
 	TickAction	action;
-
-	if (probation && !desperate &&
-		(SERVER_HAS_FREELIST || state_has_page(buffer_state(buf))) &&
-		rest_one_pass(&csb_standings[buf_id]))
-		return TICK_AGE;
 
 	do
 	{
@@ -104,13 +84,41 @@ tick_buffer(int buf_id, bool probation, bool desperate)
 		if (unlikely(state_is_locked(state)))
 			state = buffer_wait_unlocked(buf);
 
-		if (probation && !desperate && tick_action(state_is_pinned(state), state_usage(state)) == TICK_AGE)
-			action = try_age_on_probation(buf_id, state) ? TICK_AGE : TICK_RETRY;
+		if (probation && !desperate)
+			action = csb_look_on_probation(buf, state, MySweep.pass);
 		else
 			action = try_tick(buf, state, desperate);
 	} while (unlikely(action == TICK_RETRY));
 
 	return action;
+}
+
+/*
+ * Get more ticks, and start to fetch the descriptors that they will need.
+ */
+static pg_attribute_always_inline void
+get_ticks(bool probation)
+{
+	csb_get_ticks();
+
+	if (probation)
+		csb_prefetch_due(MySweep.position, ticks_ready(), MySweep.pass);
+	else
+	{
+		/* The search prefetches the rest as it goes. */
+		for (int i = 0; i < Min(ticks_ready(), PREFETCH_DISTANCE); i++)
+			buffer_prefetch(GetBufferDescriptor(MySweep.position + i));
+	}
+}
+
+/*
+ * The survey gets the other half of max_sweep_ticks, less one look.  If it finds
+ * nothing, we need that one for the next unpinned buffer under the hand.
+ */
+static inline BufferDesc *
+survey_pool(bool probation)
+{
+	return csb_survey_pool((csb_max_sweep_ticks - 1) / 2, probation);
 }
 
 /*
@@ -121,44 +129,60 @@ static pg_attribute_always_inline BufferDesc *
 full_search(int aged, bool probation)
 {
 	/* How many more buffers we may age before we look elsewhere */
-	int64		patience = csb_max_sweep_ticks > 0 ? csb_max_sweep_ticks / 2 - aged : PG_INT64_MAX;
+	int64		patience = PG_INT64_MAX;
+	uint64		most_ticks = PG_UINT64_MAX;
 	int			pinned_in_a_row = 0;
 	uint64		ticks = aged;
+	bool		under_hand = false;
 	BufferDesc *buf;
+
+	if (csb_max_sweep_ticks > 0)
+	{
+		patience = probation ? (csb_max_sweep_ticks / 2 + 1) / 2 : csb_max_sweep_ticks / 2 - aged;
+		most_ticks = Min((uint64) TICKS_PER_BOUND * csb_max_sweep_ticks, STALL_TICKS / 2);
+	}
 
 	for (;;)
 	{
-		int			buf_id;
 		TickAction	action;
 
 		if (ticks_ready() == 0)
-			csb_get_ticks();
+			get_ticks(probation);
 
-		buf_id = MySweep.position;
-		buf = GetBufferDescriptor(buf_id);
-		if (ticks_ready() > PREFETCH_DISTANCE)
+		if (probation && patience > 0)
+		{
+			int			skipped = csb_count_not_due(MySweep.position, ticks_ready(), MySweep.pass);
+
+			use_ticks(skipped);
+			ticks += skipped;
+			if (unlikely(ticks >= most_ticks))
+			{
+				patience = 0;
+				if ((buf = survey_pool(probation)) != NULL)
+					break;
+			}
+			if (ticks_ready() == 0)
+				continue;
+		}
+
+		buf = GetBufferDescriptor(MySweep.position);
+		if (!probation && ticks_ready() > PREFETCH_DISTANCE)
 			buffer_prefetch(buffer_after(buf, PREFETCH_DISTANCE));
 		use_ticks(1);
 		ticks++;
 
-		action = tick_buffer(buf_id, probation, patience == 0);
+		action = look_at_buffer(buf, probation, patience == 0);
 		if (action == TICK_TAKE)
+		{
+			under_hand = true;
 			break;
+		}
 
 		if (action == TICK_AGE)
 		{
 			pinned_in_a_row = 0;
-			if (unlikely(--patience == 0))
-			{
-				/*
-				 * The survey gets the other half of max_sweep_ticks, less one
-				 * look.  If it finds nothing, we need that one for the next
-				 * unpinned buffer under the hand.
-				 */
-				buf = csb_survey_pool((csb_max_sweep_ticks - 1) / 2, probation);
-				if (buf != NULL)
-					break;
-			}
+			if (unlikely(--patience == 0) && (buf = survey_pool(probation)) != NULL)
+				break;
 		}
 		else if (unlikely(++pinned_in_a_row == NBuffers))
 		{
@@ -168,13 +192,18 @@ full_search(int aged, bool probation)
 			 * the ticks in between.  Look at each buffer before giving up.
 			 */
 			slot_count(MySweep.slot, COUNT_ALL_PINNED_SCANS, 1);
-			buf = csb_take_any_buffer(buf_id + 1);
+			buf = csb_take_any_buffer(MySweep.position);
 			break;
 		}
 	}
 
 	if (likely(buf != NULL))
-		note_victim(buf, probation);
+	{
+		/* Elsewhere, the hand may have passed the buffer in a later pass. */
+		if (probation)
+			csb_evict_on_probation(buf, under_hand ? MySweep.pass : csb_our_hand() / NBuffers, ticks);
+		mark_victim(buf);
+	}
 	suspend_range();
 
 	/*
@@ -209,11 +238,17 @@ continue_search_at(uint64 tick, int aged)
 static pg_noinline BufferDesc *
 begin_full_search(void)
 {
+	ProbationState state = probation_state();
+
 	if (MySweep.slot == NULL)
 		csb_join_sweep();
 
 	resume_range();
-	return search_uses_probation() ? full_search(0, true) : continue_search(0);
+	if (!probation_is_on(state))
+		return continue_search(0);
+
+	csb_follow_probation(state);
+	return full_search(0, true);
 }
 
 /*
@@ -255,7 +290,7 @@ search_in_range(void)
 		{
 			use_ticks(aged + 1);
 			suspend_range();
-			note_victim(buf, false);
+			mark_victim(buf);
 			return count_search(MySweep.slot, aged + 1, buf);
 		}
 		if (unlikely(action != TICK_AGE))
@@ -290,7 +325,7 @@ search_tick_by_tick(void)
 		if (action == TICK_TAKE)
 		{
 			count_claims(aged + 1, tick, 1);
-			note_victim(buf, false);
+			mark_victim(buf);
 			return count_search(MySweep.slot, aged + 1, buf);
 		}
 		if (unlikely(action != TICK_AGE))
@@ -306,7 +341,7 @@ BufferDesc *
 csb_find_victim(void)
 {
 	/* A quick search does not check the bound, so it must not get that far. */
-	if (unlikely(MySweep.slot == NULL || search_uses_probation() ||
+	if (unlikely(MySweep.slot == NULL || probation_is_on(probation_state()) ||
 				 (csb_max_sweep_ticks > 0 && csb_max_sweep_ticks / 2 <= QUICK_TICKS)))
 		return begin_full_search();
 

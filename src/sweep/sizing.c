@@ -12,6 +12,13 @@
 #include "sweep/sweep.h"
 
 /*
+ * Under probation a search takes some tens of ticks instead of two or three,
+ * so even a small machine needs batches to keep the hand's writes as rare.
+ */
+#define PROBATION_FACTOR	8
+#define LEAST_FOR_PROBATION 64
+
+/*
  * The more it costs to move the hand's cache line, and the more CPUs want it,
  * the more a batch saves.
  */
@@ -69,10 +76,13 @@ int
 csb_limit(int batch_size, StringInfo reason)
 {
 	int			wanted = batch_size;
+	bool		probation = csb_probation_in_use();
 	int			limit;
 
-	if (wanted == 0)
+	if (batch_size == 0)
 		wanted = size_for_hardware(csb_topology.cpus, csb_topology.numa_nodes);
+	if (batch_size == 0 && probation)
+		wanted = Max(wanted * PROBATION_FACTOR, LEAST_FOR_PROBATION);
 	limit = cap_to_pool(wanted, NBuffers, MaxBackends);
 
 	if (reason != NULL)
@@ -81,6 +91,8 @@ csb_limit(int batch_size, StringInfo reason)
 			describe_hardware(reason);
 		else
 			appendStringInfoString(reason, "set by clocksweep_batch.batch_size");
+		if (batch_size == 0 && probation)
+			appendStringInfoString(reason, "; raised for probation");
 		if (limit < wanted)
 			appendStringInfo(reason, "; capped from %d to fit %d backends in %d buffers",
 							 wanted, MaxBackends, NBuffers);

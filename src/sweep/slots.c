@@ -33,7 +33,7 @@ csb_create_slots(void)
 	Assert(!found);
 
 	memset(csb_shared, 0, csb_shared_size());
-	pg_atomic_init_u32(&csb_shared->probation_switches, 0);
+	pg_atomic_init_u32(&csb_shared->probation, 0);
 	pg_atomic_init_u64(&csb_shared->longest_search, 0);
 	pg_atomic_init_u64(&csb_shared->stalls, 0);
 	pg_atomic_init_u64(&csb_shared->last_stall, 0);

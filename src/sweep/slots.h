@@ -74,7 +74,8 @@ typedef struct SweepShared
 {
 	/* These are read at every allocation, and seldom change. */
 	volatile bool batching;		/* has any sweeper's limit ever been above 1? */
-	pg_atomic_uint32 probation_switches;	/* odd while it is in use */
+	pg_atomic_uint32 probation; /* a ProbationState */
+	volatile uint32 empty_pass; /* see seeking_empty_buffers() */
 	pg_atomic_uint64 longest_search;
 	LWLock	   *reset_lock;
 

@@ -17,8 +17,8 @@
 #include <limits.h>
 
 #include "common/pg_prng.h"
+#include "sweep/probation.h"
 #include "sweep/survey.h"
-#include "sweep/sweep.h"
 
 /*
  * After a first look beside the last find, a survey looks at one random buffer
@@ -50,9 +50,8 @@ cost_of_evicting(int buf_id, BufferState state, bool probation)
 {
 	int			heat = state_usage(state);
 
-	/* A resting page has been used again, whatever its count says. */
-	if (probation && passes_to_rest(standing_of(buf_id)) > 0)
-		heat++;
+	if (probation && state_has_page(state))
+		heat = csb_heat_on_probation(buf_id, heat);
 
 	if (heat <= COLD_USAGE)
 		return 0;

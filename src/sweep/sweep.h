@@ -13,29 +13,35 @@
 #include "lib/stringinfo.h"
 #include "policy.h"
 
-/*
- * The spare bits of a buffer's Standing count how often our sweep has taken it.
- * They are kept up whenever there is an advisor, which tells by them our
- * victims from the buffers that a ring has reused.
- */
-#define GENERATION_ONE	(STANDING_MASK + 1)
-#define NUM_GENERATIONS ((PG_UINT8_MAX + 1) / GENERATION_ONE)
-
 StaticAssertDecl(MAX_USAGE == BM_MAX_USAGE_COUNT, "policy.h must agree with the server");
 
-/* One for each buffer, or NULL unless our sweep is registered */
-extern volatile Standing *csb_standings;
+/*
+ * What our sweep has done to a buffer.  It keeps this up only for the advisor.
+ * Both counts wrap around.
+ */
+#define NUM_GENERATIONS 8
+#define REMOVED_WRAPS_AT 32
 
-static inline Standing
-standing_of(int buf_id)
+typedef struct SweepMark
 {
-	return csb_standings ? csb_standings[buf_id] : 0;
-}
+	/* How often it has taken the buffer; a ring's reuse does not count. */
+	uint8		generation:3;
 
-static inline int
-generation_of(Standing standing)
+	/* How much probation has taken off the usage count since the last time */
+	uint8		removed:5;
+} SweepMark;
+
+/* One for each buffer, or NULL unless we have both a sweep and an advisor */
+extern volatile SweepMark *csb_marks;
+
+static inline SweepMark
+mark_of(int buf_id)
 {
-	return standing / GENERATION_ONE;
+	SweepMark	mark = {0};
+
+	if (csb_marks != NULL)
+		mark = csb_marks[buf_id];
+	return mark;
 }
 
 static inline PageId
@@ -99,11 +105,16 @@ extern void csb_set_refusal(const char *reason);
 extern bool csb_sweep_registered(void);
 extern const char *csb_inactive_reason(void);
 
+/* marks.c */
+extern void csb_request_marks(void);
+extern void csb_create_marks(void);
+
 /* probation.c */
 extern void csb_request_probation(void);
-extern void csb_create_probation(bool watched);
+extern void csb_create_probation(void);
 extern void csb_switch_probation(bool wanted);
 extern uint32 csb_probation_switches(void);
+extern bool csb_probation_in_use(void);
 extern int	csb_count_proven(void);
 
 /* ranges.c */

@@ -1,7 +1,7 @@
 # Faults at random for SOAK_SECONDS, under a load that is light enough to run
 # beside other tests.  The first half has no crashes, so that one session lives
 # through all of it and shows whether a backend's memory grows.  Each fault comes
-# with probation on, auto or off, at random.
+# with probation on or off, at random.
 use strict;
 use warnings FATAL => 'all';
 
@@ -26,7 +26,7 @@ sub inject_one_of
 	my $fault = pick(@faults);
 
 	$injected{$fault}++;
-	set_and_reload($node, 'clocksweep_batch.probation', pick(qw(on on auto off)));
+	set_and_reload($node, 'clocksweep_batch.probation', pick(qw(on on off)));
 	return survives($node, $fault, '--rate=100');
 }
 

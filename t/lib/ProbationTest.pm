@@ -1,4 +1,4 @@
-# Loads on which probation gains or loses, and the tenth promise.
+# Loads on which probation gains or could lose, and the tenth promise.
 package ProbationTest;
 
 use strict;
@@ -59,21 +59,21 @@ sub changing
 	};
 }
 
-# Test the tenth promise on such a scenario.  Returns the results with auto and
-# with the server's own sweep.
+# Test the tenth promise on such a scenario.  Returns the results with probation
+# and with the server's own sweep.
 sub reads_no_more
 {
 	my ($node, $scenario, $name, %settings) = @_;
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
 
 	my $stock = measure($node, $scenario, %STOCK);
-	my $auto = measure($node, $scenario, probation => 'auto', %settings);
+	my $ours = measure($node, $scenario, probation => 'on', advisor => 'off', %settings);
 	my $allowed = 0.005 * $scenario->{requests} + $scenario->{changes} * ($scenario->{buffers} // $POOL) / 2;
 
-	cmp_ok($auto->{misses} - $stock->{misses}, '<=', $allowed,
-		sprintf '%+d reads to the %d of stock, of %d allowed, with %d switches: %s',
-		$auto->{misses} - $stock->{misses}, $stock->{misses}, $allowed, $auto->{probation}{switches}, $name);
-	return ($auto, $stock);
+	cmp_ok($ours->{reads} - $stock->{reads}, '<=', $allowed,
+		sprintf '%+d reads to the %d of stock, of %d allowed: %s',
+		$ours->{reads} - $stock->{reads}, $stock->{reads}, $allowed, $name);
+	return ($ours, $stock);
 }
 
 # Test that no buffer rests: with every usage count at 0, each tick finds a victim.

@@ -130,12 +130,12 @@ COMMIT});
 		$session->quit;
 	},
 
-	# Through all its values, and back to the one that it had
+	# On and off, and back to what it was
 	flip_probation => sub {
 		my ($node) = @_;
 		my $old = $node->safe_psql('postgres', 'SHOW clocksweep_batch.probation');
 
-		for my $value (qw(on off auto), $old)
+		for my $value (qw(on off), $old)
 		{
 			set_and_reload($node, 'clocksweep_batch.probation', $value);
 			let_load_run($node, 100);

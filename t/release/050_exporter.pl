@@ -173,16 +173,8 @@ alerts_after(
 	['AllPinned'],
 	'a pool that is all pinned');
 
-# Two switches a minute.  Without the advisor, auto does not use probation.
-for my $case ([ 'off', [] ], [ 'auto', ['ProbationFlaps'] ])
-{
-	my ($setting, $alerts) = @$case;
-
-	$scrape = alerts_after(
-		sub { set_and_reload($node, 'clocksweep_batch.probation', $_) for 'on', $setting },
-		$alerts, "probation switches, and is set to $setting");
-}
-like(join(' ', keys %$scrape), qr/probation_reason_info\{code="no_advisor"/, 'its reason is exported');
+$scrape = alerts_after(sub { set_and_reload($node, 'clocksweep_batch.probation', 'on') }, [], 'probation is switched on');
+like(join(' ', keys %$scrape), qr/probation_reason_info\{code="on"/, 'its reason is exported');
 set_and_reload($node, 'clocksweep_batch.probation', 'off');
 
 alerts_after('CREATE SCHEMA other; ALTER EXTENSION clocksweep_batch SET SCHEMA other',

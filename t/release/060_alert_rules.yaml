@@ -89,18 +89,12 @@ tests:
 
       - {series: 'clocksweep_batch_extension_update_pending{instance="forgotten"}', values: 1x120}
       - {series: 'clocksweep_batch_extension_update_pending{instance="updated"}', values: 1x40 0x80}
-
-      - {series: 'clocksweep_batch_probation_auto{instance="flaps"}', values: 1x120}
-      - {series: 'clocksweep_batch_probation_switches_total{instance="flaps"}', values: 0+1x40 40x80}
-      - {series: 'clocksweep_batch_probation_auto{instance="follows-the-load"}', values: 1x120}
-      - {series: 'clocksweep_batch_probation_switches_total{instance="follows-the-load"}', values: 0+1x4 4x120}
     promql_expr_test:
       - expr: *firing
         eval_time: 30m
         exp_samples:
           - &dead {labels: '{alertname="ClocksweepAdvisorDown", instance="dead"}', value: 1}
           - &stuck {labels: '{alertname="ClocksweepAdvisorDown", instance="stuck"}', value: 1}
-          - {labels: '{alertname="ClocksweepProbationFlaps", instance="flaps"}', value: 1}
       - expr: *firing
         eval_time: 2h
         exp_samples:

@@ -2,6 +2,7 @@ MODULE_big = test_advisor
 OBJS = run_models.o run_watcher.o
 EXTENSION = test_advisor
 DATA = test_advisor--1.0.sql
+SHLIB_LINK = -lm
 PG_CPPFLAGS = -I../../../src -I../../include
 
 PG_CONFIG ?= pg_config

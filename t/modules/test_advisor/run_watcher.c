@@ -22,17 +22,22 @@
 
 BufferDescPadded *staged_descriptors;
 int			staged_buffers;
-volatile Standing *csb_standings;
+volatile SweepMark *csb_marks;
 
 static Observer *staged_observer;
 static uint64 servers_hand;
 static uint64 our_hand;
 static bool probation_in_use;
 
+/* The server's hand moves on by so many ticks at each reading, which we count. */
+static uint64 ticks_per_reading;
+static int	readings;
+
 uint64
 csb_servers_hand(void)
 {
-	return servers_hand;
+	readings++;
+	return servers_hand += ticks_per_reading;
 }
 
 uint64
@@ -62,8 +67,8 @@ stage_pool(PG_FUNCTION_ARGS)
 
 	staged_buffers = PG_GETARG_INT32(0);
 	staged_descriptors = palloc0(staged_buffers * sizeof(BufferDescPadded));
-	csb_standings = palloc0(staged_buffers);
-	servers_hand = our_hand = 0;
+	csb_marks = palloc0(staged_buffers * sizeof(SweepMark));
+	servers_hand = our_hand = ticks_per_reading = 0;
 	probation_in_use = false;
 	staged_observer = csb_create_observer(staged_buffers);
 	MemoryContextSwitchTo(oldcontext);
@@ -82,11 +87,13 @@ stage_page(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-PG_FUNCTION_INFO_V1(stage_standing);
+PG_FUNCTION_INFO_V1(stage_mark);
 Datum
-stage_standing(PG_FUNCTION_ARGS)
+stage_mark(PG_FUNCTION_ARGS)
 {
-	csb_standings[PG_GETARG_INT32(0)] = PG_GETARG_INT32(1);
+	SweepMark	mark = {.generation = PG_GETARG_INT32(1), .removed = PG_GETARG_INT32(2)};
+
+	csb_marks[PG_GETARG_INT32(0)] = mark;
 	PG_RETURN_VOID();
 }
 
@@ -97,6 +104,8 @@ stage_hands(PG_FUNCTION_ARGS)
 	servers_hand = PG_GETARG_INT64(0);
 	our_hand = PG_GETARG_INT64(1);
 	probation_in_use = PG_GETARG_BOOL(2);
+	ticks_per_reading = PG_GETARG_INT64(3);
+	readings = 0;
 	PG_RETURN_VOID();
 }
 
@@ -116,8 +125,8 @@ next_round(PG_FUNCTION_ARGS)
 	const Round *seen = csb_make_round(staged_observer, staged_buffers);
 	StringInfo	json = makeStringInfo();
 
-	appendStringInfo(json, "{\"unseen\": %d, \"longest\": %d, \"stalls\": %d, \"events\": \"",
-					 (int) seen->unseen_misses,
+	appendStringInfo(json, "{\"readings\": %d, \"unseen\": %d, \"longest\": %d, \"stalls\": %d, \"events\": \"",
+					 readings, (int) seen->unseen_misses,
 					 (int) (seen->longest_search.to - seen->longest_search.from), seen->stalls);
 	for (int i = 0; i < seen->events.count; i++)
 	{

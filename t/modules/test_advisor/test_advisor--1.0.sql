@@ -8,10 +8,10 @@ CREATE FUNCTION stage_pool(buffers integer) RETURNS void
 CREATE FUNCTION stage_page(buffer integer, relation integer, block integer, usage integer,
     pins integer = 0) RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
-CREATE FUNCTION stage_standing(buffer integer, standing integer) RETURNS void
+CREATE FUNCTION stage_mark(buffer integer, generation integer, removed integer = 0) RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
-CREATE FUNCTION stage_hands(server bigint, ours bigint = 0, probation boolean = false)
-    RETURNS void AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION stage_hands(server bigint, ours bigint = 0, probation boolean = false,
+    ticks_per_reading bigint = 0) RETURNS void AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION staged_usage(buffer integer) RETURNS integer
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION next_round() RETURNS json

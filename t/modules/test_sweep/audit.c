@@ -13,6 +13,7 @@
 
 #include "fmgr.h"
 #include "storage/ipc.h"
+#include "sweep/probation.h"
 #include "test_sweep.h"
 #include "utils/guc.h"
 
@@ -48,7 +49,7 @@ log_totals(int code, Datum arg)
 	elog(LOG, "sweep audit: %s passes %lld ticks %lld claims %lld adoptions %lld probation %s",
 		 verdict, (long long) (hand / NBuffers), (long long) totals[COUNT_TICKS],
 		 (long long) totals[COUNT_CLAIMS], (long long) totals[COUNT_ADOPTIONS],
-		 pg_atomic_read_u32(&shared->probation_switches) % 2 == 1 ? "on" : "off");
+		 probation_is_on(pg_atomic_read_u32(&shared->probation)) ? "on" : "off");
 }
 
 static void
