@@ -16,7 +16,7 @@ from bench.workload import Workload
 # Any other module in a directory */workloads/ runs only when WORKLOAD names it.
 DEFAULT = [
     *("search", "read_only", "read_write", "prewarm", "direct_io", "quality", "cold_start"),
-    *("hot_spell", "writer", "advisor_cost", "forecast", "probation"),
+    *("hot_spell", "writer", "advisor_cost", "search_advisor", "forecast", "probation"),
 ]
 
 TRACED = ["trace", "forecast", "probation"]

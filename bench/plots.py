@@ -79,7 +79,8 @@ def _relative_panel(axes: Any, metric: Metric, results: Results) -> None:
         axes.set_xlim(min(low * 1.3, -1), max(high, 1))
     else:
         axes.axvline(1, color="black", linewidth=0.8)
-        axes.set_xlabel(f"speed relative to {baseline} (right is better)")
+        what, better = ("count", "left") if metric.kind is Kind.COUNT else ("speed", "right")
+        axes.set_xlabel(f"{what} relative to {baseline} ({better} is better)")
         low, high = axes.get_xlim()
         if high > 3:
             axes.set_xscale("log")

@@ -20,6 +20,7 @@ from bench.options import CPUS, TOP, BenchError
 from bench.processes import child, run, unprivileged
 
 T = TypeVar("T")
+Process = subprocess.Popen[bytes]
 
 # Keep the disk and background jobs out of the figures, and MaxBackends small:
 # it caps the batch size.
@@ -67,11 +68,14 @@ class Session:
 class Server(Session):
     """A running server, and a first session with it."""
 
-    def __init__(self, contender: Contender, bindir: Path, sockets: Path, pid: int) -> None:
+    def __init__(
+        self, contender: Contender, bindir: Path, sockets: Path, postmaster: Process
+    ) -> None:
         self.contender = contender
         self.bindir = bindir
         self.scratch = sockets  # a private directory for small files
-        self.pid = pid
+        self.postmaster = postmaster
+        self.pid = postmaster.pid
         self.conninfo = psycopg.conninfo.make_conninfo(
             host=str(sockets), port=5432, user="bench", dbname="postgres"
         )
@@ -97,6 +101,23 @@ class Server(Session):
 
     def claims(self) -> float:
         return self.number(f"SELECT {self.contender.claims}")
+
+    def stop(self) -> None:
+        self.postmaster.send_signal(signal.SIGINT)
+        self.postmaster.wait()
+
+    def rerun_alone(self, tool: Sequence[str], statements: Sequence[str]) -> str:
+        """Stop, run again in single-user mode under a tool, and return the output."""
+        self.stop()
+        assert isinstance(self.postmaster.args, list)
+        program, *arguments = self.postmaster.args
+        command = [*tool, program, "--single", *arguments, "--exit_on_error=on", "postgres"]
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        with child(command, signal.SIGKILL, cwd="/", **pipes, **unprivileged()) as process:
+            output, errors = process.communicate("".join(f"{s}\n" for s in statements).encode())
+        if process.returncode != 0:
+            raise BenchError(f"{self.contender.name} failed under {tool[0]}:\n{errors.decode()}")
+        return output.decode()
 
 
 def together(sessions: Sequence[Session], job: Callable[[int, Session], T]) -> list[T]:
@@ -142,13 +163,12 @@ class Site:
                 if process.poll() is not None:
                     raise BenchError(f"{contender.name} did not start:\n{log.read_text()}")
                 time.sleep(0.002)
-            server = Server(contender, bindir, self.sockets, process.pid)
+            server = Server(contender, bindir, self.sockets, process)
             server.startup_seconds = time.perf_counter() - began
             with server.cleanup:
                 _check(server, settings)
                 yield server
-            process.send_signal(signal.SIGINT)
-            process.wait()
+            server.stop()
 
     @contextmanager
     def start_standby(

@@ -15,7 +15,7 @@ from bench.workload import (
     TRUE_READS,
     Workload,
 )
-from bench.workloads import advisor_cost, forecast, hot_spell, probation, trace, writer
+from bench.workloads import advisor_cost, forecast, hot_spell, probation, search, trace, writer
 
 # Workload, case, metric: the range that each contender's figure must lie in
 Expected = dict[tuple[str, str, Metric], dict[str, tuple[float, float]]]
@@ -27,6 +27,11 @@ EXPECTED: Expected = {
         "posted": (1.08, 1.11),
         "partitioned": (6.5, 7.5),
     },
+    # A tick takes dozens of instructions, and the batches are full under callgrind too.
+    ("search", "128 MB, 6 ticks, callgrind", search.INSTRUCTIONS): dict.fromkeys(
+        ["stock", "ours", "ours-1"], (100, 1000)
+    ),
+    ("search", "128 MB, 6 ticks, callgrind", SHARED_WRITES): {"ours": (0.09, 0.1)},
     # A working sweep hits a third of the time, with room for a third of the pages.
     ("quality", "uniform", HIT_RATE): dict.fromkeys(
         ["stock", "ours", "unbounded", "posted", "partitioned"], (28, 36)

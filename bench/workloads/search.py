@@ -1,5 +1,6 @@
-"""The search for a victim and nothing else, timed inside the server."""
+"""The search for a victim and nothing else, timed inside the server, or counted in instructions."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta, timezone
 from functools import partial
@@ -10,6 +11,7 @@ from bench.results import Kind, Metric
 from bench.server import Server, Session, together
 from bench.workload import (
     PAGES_PER_MB,
+    SHARED_WRITES,
     TICKS,
     WORST_SEARCH,
     Figures,
@@ -22,15 +24,25 @@ from bench.workload import (
 )
 
 SEARCHES = Metric("million searches per second", Kind.RATE)
+INSTRUCTIONS = Metric("instructions per search", Kind.COUNT)
 
 POOLS_MB = [128, 4096, 8192]
+TICKS_PER_SEARCH = [1, 2, 6]
 
 # Searches before the timing, at least; enough for the count of ticks to settle
 WARM_UP = 32768
 
+# Searches under callgrind; enough to hide what it costs to call the loop
+COUNTED = 131072
+
 
 def case_name(pool_mb: int, ticks: int) -> str:
     return f"{size_name(pool_mb)}, {ticks} tick{'s' * (ticks > 1)}"
+
+
+def check_ticks(server: Server, taken: float, wanted: int) -> None:
+    if abs(taken / wanted - 1) > 0.1:
+        raise BenchError(f"{server.contender.name} took {taken:.2f} ticks per search, not {wanted}")
 
 
 def search(
@@ -47,10 +59,7 @@ def search(
     rows = together(sessions, lambda _, each: each.rows(query, *arguments)[0])
 
     figures = meter.figures(sum(count for _, count in rows))
-    if abs(figures[TICKS] / ticks - 1) > 0.1:
-        raise BenchError(
-            f"{server.contender.name} took {figures[TICKS]:.2f} ticks per search, not {ticks}"
-        )
+    check_ticks(server, figures[TICKS], ticks)
     return {SEARCHES: sum(rate for rate, _ in rows) / 1e6, **figures}
 
 
@@ -75,7 +84,7 @@ def measure(pool_mb: int, most: int, seconds: float, server: Server, seed: int) 
         sweepers = sessions[:backends]
         for session in sweepers:
             session.rows(f"SET rival_sweeps.partitions = {backends}")  # others ignore it
-        for ticks in (1, 2, 6):
+        for ticks in TICKS_PER_SEARCH:
             yield (
                 case_name(pool_mb, ticks),
                 backends,
@@ -85,23 +94,57 @@ def measure(pool_mb: int, most: int, seconds: float, server: Server, seed: int) 
     yield f"{size_name(pool_mb)}, worst", 1, {WORST_SEARCH: worst_search(sessions[0])}
 
 
+def count_instructions(pool_mb: int, server: Server, seed: int) -> Figures:
+    """Those of StrategyGetBuffer(), and the few of the probe's loop around it."""
+    contender, dumps = server.contender, server.scratch / "callgrind"
+    callgrind = [
+        *("valgrind", "--quiet", "--vgdb=no", "--tool=callgrind", f"--callgrind-out-file={dumps}"),
+        *("--toggle-collect=bench_search", "--dump-after=bench_search"),
+    ]
+    progress = f"SELECT bench_hand() AS hand, {contender.claims} AS claims"
+    statements = []
+    for ticks in TICKS_PER_SEARCH:
+        searches = f"SELECT allocations FROM bench_search({ticks - 1}, 'epoch', 0, {{}})"
+        statements += [f"SELECT bench_set_usage(0, {ticks - 1}, {seed})", progress]
+        statements += [searches.format(WARM_UP), progress, searches.format(COUNTED), progress]
+    output = server.rerun_alone(callgrind, statements)
+
+    def column(name: str) -> list[int]:
+        return [int(value) for value in re.findall(rf'{name} = "([0-9]+)"', output)]
+
+    hands, claims = column("hand"), column("claims")
+    for index, ticks in enumerate(TICKS_PER_SEARCH):
+        # Each case has made two calls, the first to warm up, and three reports of progress.
+        call, report = 2 * index + 1, 3 * index + 2
+        count = column("allocations")[call]
+        dump = dumps.with_suffix(f".{call + 1}").read_text()
+        figures = {
+            INSTRUCTIONS: int(re.findall(r"(?m)^totals: ([0-9]+)", dump)[0]) / count,
+            TICKS: (hands[report] - hands[report - 1]) / count,
+            SHARED_WRITES: (claims[report] - claims[report - 1]) / count
+            + contender.adds_per_allocation,
+        }
+        check_ticks(server, figures[TICKS], ticks)
+        yield f"{case_name(pool_mb, ticks)}, callgrind", 1, figures
+
+
 def workload(options: Options) -> Workload:
     most = options.clients or (2 if options.smoke else len(CPUS))
     seconds = options.duration or (0.02 if options.smoke else 0.06)
     pools = [options.pool_mb] if options.pool_mb else [128] if options.smoke else POOLS_MB
+    trial = partial(Trial, clients=most, settings={"bgwriter_lru_maxpages": 0})
     return Workload(
         f"The victim search alone, {seconds} s for each case",
         # Without commits, posted-drop would be the same as posted.
         [STOCK, ours(options.batch_size), ours(1, "ours-1"), POSTED, partitioned(1)],
         [
-            Trial(
-                partial(measure, mb, most, seconds),
-                pool_mb=mb,
-                clients=most,
-                settings={"bgwriter_lru_maxpages": 0},
-                cases=(size_word(mb),),
-            )
-            for mb in pools
+            *(
+                trial(partial(measure, mb, most, seconds), mb, cases=("timed", size_word(mb)))
+                for mb in pools
+            ),
+            trial(
+                partial(count_instructions, pools[0]), pools[0], once=True, cases=("instructions",)
+            ),
         ],
         # Many short ones, since a virtual machine's CPUs move about.
         rounds=15,
