@@ -79,11 +79,13 @@ def measure(
 ) -> Iterator[list[object]]:
     with ExitStack() as cleanup:
         say(f"{name}: loading")
-        clusters = {}
-        for number, data in enumerate(dict.fromkeys(map(workload.data_of, workload.trials))):
-            with deadline(timeout, f"loading the data of {name}"):
-                clusters[data] = cleanup.enter_context(site.copy(empty, f"loaded-{number}"))
-                load(data, workload, site, clusters[data])
+        clusters: dict[object, Path] = {}
+        for number, data in enumerate(map(workload.data_of, workload.trials)):
+            if data.contents not in clusters:
+                with deadline(timeout, f"loading the data of {name}"):
+                    cluster = cleanup.enter_context(site.copy(empty, f"loaded-{number}"))
+                    load(data, workload, site, cluster)
+                clusters[data.contents] = cluster
 
         began = time.monotonic()
         for done in range(workload.rounds):
@@ -97,7 +99,7 @@ def measure(
             for trial in workload.trials:
                 if trial.once and done:
                     continue
-                loaded = clusters[workload.data_of(trial)]
+                loaded = clusters[workload.data_of(trial).contents]
                 if trial.once and trial.cases and not trial.only:
                     say(f"{name}: case {trial.cases[-1]}")
                 for contender in [trial.only] if trial.only else order:

@@ -66,11 +66,8 @@ def unbounded(batch_size: int) -> Contender:
     return ours(batch_size, "unbounded", max_sweep_ticks="0")
 
 
-def probation(mode: str, batch_size: int) -> Contender:
-    """It is named after the mode, which is "on" or "auto"."""
-    plain = ours(batch_size, mode, probation=mode)
-    if mode == "auto":
-        return replace(plain, settings={**plain.settings, **ADVISOR_ON})
+def probation(options: Options) -> Contender:
+    plain = ours(options.given_batch_size or 0, "on", probation="on")
     return replace(plain, active="(SELECT in_use FROM clocksweep_batch_probation)")
 
 

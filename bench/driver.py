@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bench.processes import wait_for
 from bench.replay import replay
-from bench.server import Server, Session
+from bench.server import Server, Session, together
 from bench.worker import Worker
 
 # Unchecked, a replay turns the pool over far faster than any real load, and
@@ -21,7 +21,7 @@ UNSEEN_MISSES = 1 / 8  # after so many, wait for a worker that has yet to look
 UNPACED_STEP = 10000  # references
 
 COUNTS = """SELECT sum(hits), sum(read_bytes) / current_setting('block_size')::int, sum(writes),
-    sum(writes) FILTER (WHERE backend_type = 'client backend')
+    sum(writes) FILTER (WHERE backend_type = 'client backend'), sum(evictions)
     FROM pg_stat_io WHERE object = 'relation'"""
 
 
@@ -32,6 +32,7 @@ class Counts(NamedTuple):
     reads: int
     writes: int
     backends_writes: int
+    evictions: int  # by the sweep, not within a ring
 
     def since(self, earlier: "Counts") -> "Counts":
         return Counts(*(now - then for now, then in zip(self, earlier, strict=True)))
@@ -95,6 +96,17 @@ class Driver:
             some = pages[first : first + step]
             outcome = replay([session or next(self._turns)], some, step, real_reads=True)
             self.pace(len(some), outcome.misses)
+
+    def repeat(self, statement: str, count: int, step: int) -> None:
+        """The statement does something as often as its parameter says.  Our sessions share that."""
+        step = step if self.worker else UNPACED_STEP
+        for done in range(0, count, step):
+            some = min(step, count - done)
+            self._run_in_all(statement, some // len(self.sessions))
+            self.pace(some, some)
+
+    def _run_in_all(self, statement: str, parameter: int) -> None:
+        together(self.sessions, lambda _, session: session.rows(statement, parameter))
 
     def worker_paused(self) -> AbstractContextManager[None]:
         return self.worker.paused() if self.worker else nullcontext()

@@ -138,7 +138,7 @@ def check_resources(plan: dict[str, Workload], options: Options) -> None:
     for name, workload in plan.items():
         clusters = {workload.data_of(trial) for trial in workload.trials}
         copies = [(data.mb + workload.wal_mb) * data.writes for data in clusters]
-        disk = CLUSTER_MB + sum(data.mb for data in clusters) + max(copies)
+        disk = CLUSTER_MB + sum(data.mb for data in clusters if not data.sparse) + max(copies)
         if disk > free_disk:
             raise BenchError(
                 f'workload {name} needs {disk} MB of disk, but "{options.work_dir}" has '

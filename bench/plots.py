@@ -31,7 +31,7 @@ STYLES = {
     "posted-drop": {"color": "#d55e00", "marker": "v"},
     "partitioned": {"color": "#009e73", "marker": "^"},
 }
-STYLES |= {"on": STYLES["posted"], "auto": STYLES["ours"]}
+STYLES["on"] = STYLES["posted"]
 
 
 def _style(contender: str, index: int) -> dict[str, str]:
@@ -44,9 +44,9 @@ def _save(figure: Any, file: Path, key: str) -> Path:
         for axes in figure.axes
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    figure.legend(
-        labelled.values(), labelled, loc="upper center", bbox_to_anchor=(0.5, 0), ncol=7, title=key
-    )
+    if labelled:
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0)}
+        figure.legend(labelled.values(), labelled, ncol=7, title=key, **place)
     figure.savefig(file, bbox_inches="tight", metadata={"Date": None, "Creator": None})
     return file
 
@@ -134,9 +134,11 @@ def _by_factor(results: Results, metric: Metric, load: str, contender: str) -> d
 
 
 def _forecasts(results: Results, file: Path) -> Path:
-    """A panel for each steady load, or if there is none, for each of the others."""
+    """A panel for each steady load that ran with other pools, or failing that, for each load."""
     truths = {s.case.rpartition(", ")[0]: v for s, v in results.items() if s.metric == TRUE_READS}
-    loads = [series.case for series in results if series.metric == PROBATION_ERROR] or [*truths]
+    cases = {series.case for series in results}
+    steady = [series.case for series in results if series.metric == PROBATION_ERROR]
+    loads = [load for load in steady if f"{load}, 2x" in cases] or [*truths]
     columns = min(len(loads), 4)
     rows = -(-len(loads) // columns)
     figure = Figure((8, 2.2 * rows), layout="constrained")
@@ -160,35 +162,24 @@ def _forecasts(results: Results, file: Path) -> Path:
 
 
 def _reads(results: Results, file: Path) -> Path:
-    """A group of bars for each load, with those that gain most at the top."""
-    changes = {
-        series.case: {
-            contender: 100 * (compare(Kind.COUNT, rounds, baseline).median - 1)
-            for contender, rounds in others
-        }
+    """A bar for each load, from the one that gains most to the one that loses most."""
+    bars = sorted(
+        (100 * (compare(Kind.COUNT, values["on"], values["stock"]).median - 1), series.case)
         for series, values in results.items()
-        for (_, baseline), *others in [values.items()]
-        if series.metric == READS
-    }
-    loads = sorted(changes, key=lambda load: list(changes[load].values()))
-    contenders = list(changes[loads[0]])
-    height = 0.8 / max(len(contenders), 1)
-
-    figure = Figure((8, 0.8 + 0.4 * len(loads)), layout="constrained")
+        if series.metric == READS and "on" in values
+    )
+    figure = Figure((8, 0.8 + 0.24 * len(bars)), layout="constrained")
     axes = figure.subplots()
-    for index, contender in enumerate(contenders):
-        places = [row - 0.4 + (index + 0.5) * height for row in range(len(loads))]
-        lengths = [changes[load][contender] for load in loads]
-        color = _style(contender, index)["color"]
-        bars = axes.barh(places, lengths, height, color=color, label=contender)
-        labels = [f"{length:+.1f}" if round(length, 1) else "0" for length in lengths]
-        axes.bar_label(bars, labels, padding=2, fontsize=8)
+    for change, load in bars:
+        color = STYLES["posted-drop" if change > 0 else "ours"]["color"]
+        label = f"{change:+.1f}" if round(change, 1) else "0"
+        axes.bar_label(axes.barh(load, change, color=color), [label], padding=2, fontsize=8)
     axes.axvline(0, color="black", linewidth=0.8)
-    axes.set_yticks(range(len(loads)), loads)
     axes.invert_yaxis()
-    axes.margins(x=0.1)
-    axes.set_xlabel("pages read, % more than stock (left is better)")
-    return _save(figure, file, "clocksweep_batch.probation")
+    axes.use_sticky_edges = False
+    axes.margins(x=0.1, y=0.02)
+    axes.set_xlabel("pages read with probation, % more than stock (left is better)")
+    return _save(figure, file, "")
 
 
 def draw(name: str, results: Results, directory: Path) -> list[Path]:

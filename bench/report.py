@@ -79,8 +79,9 @@ def _forecasts(results: Results) -> list[str]:
     if not cells:
         return []
 
-    rows = [[*key, *map(" ".join, row.values())] for key, row in cells.items()]
-    return [FORECAST_LEGEND, *_table(["Load", "Contender", *next(iter(cells.values()))], rows)]
+    factors = max(cells.values(), key=len)
+    rows = [[*key, *(" ".join(row.get(f, [])) for f in factors)] for key, row in cells.items()]
+    return [FORECAST_LEGEND, *_table(["Load", "Contender", *factors], rows)]
 
 
 def _notes(results: Results) -> list[str]:

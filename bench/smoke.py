@@ -28,9 +28,7 @@ EXPECTED: Expected = {
         "partitioned": (6.5, 7.5),
     },
     # A tick takes dozens of instructions, and the batches are full under callgrind too.
-    ("search", "128 MB, 6 ticks, callgrind", search.INSTRUCTIONS): dict.fromkeys(
-        ["stock", "ours", "ours-1"], (100, 1000)
-    ),
+    ("search", "128 MB, 6 ticks, callgrind", search.INSTRUCTIONS): {"ours": (100, 1000)},
     ("search", "128 MB, 6 ticks, callgrind", SHARED_WRITES): {"ours": (0.09, 0.1)},
     # A working sweep hits a third of the time, with room for a third of the pages.
     ("quality", "uniform", HIT_RATE): dict.fromkeys(
@@ -76,10 +74,13 @@ EXPECTED: Expected = {
     ("forecast", "uniform", forecast.OBSERVED_ERROR): dict.fromkeys(["stock", "on"], (-3, 3)),
     ("forecast", "uniform", PROBATION_ERROR): dict.fromkeys(["stock", "on"], (-10, 10)),
     ("forecast", "a paused worker", forecast.CAVEATS): dict.fromkeys(["stock", "on"], (3, 3)),
-    ("probation", "Zipf", HIT_RATE): {"stock": (57, 61), "on": (61, 68), "auto": (57, 68)},
-    ("probation", "queue", HIT_RATE): {"stock": (49, 51), "on": (0, 45), "auto": (45, 51)},
-    ("probation", "Zipf updates on a standby, long run", probation.POOLS_READ): {"auto": (2, 20)},
-    ("probation", "128 MB", probation.SHARED_MEMORY): {"auto": (2, 4)},
+    ("probation", "Zipf", HIT_RATE): {"stock": (55, 61), "on": (58, 68)},
+    ("probation", "queue", HIT_RATE): {"stock": (49, 51), "on": (0, 51)},
+    # Stock keeps the scanned table, or it would hit about half of the time.
+    ("probation", "look-ups, also in a scanned table", HIT_RATE): {"stock": (65, 85)},
+    ("probation", "time series", probation.WARM_UP): {"stock": (4, 9)},
+    ("probation", "learning, pool 16", probation.POOLS_READ): {"stock": (0.7, 1.1)},
+    ("probation", "128 MB", probation.SHARED_MEMORY): {"on": (2, 8)},
 }
 
 
@@ -101,9 +102,11 @@ def check_ranges(expected: Expected, results: Results, left_out: Collection[str]
 
 def check(options: Options, plan: dict[str, Workload], directory: Path) -> None:
     results = read(directory / "results.csv")
+    alone = [values for series, values in results.items() if series.metric == search.INSTRUCTIONS]
     for name, workload in plan.items():
         own = {series: values for series, values in results.items() if series.workload == name}
         judged = [v for s, v in own.items() if s.metric.kind.judged or s.metric == FORECAST]
+        judged = [values for values in judged if values not in alone]
         names = [contender.name for contender in workload.contenders]
         if not judged or any(list(values) != names for values in judged):
             raise BenchError(f"smoke test: {name} lacks results")

@@ -12,20 +12,24 @@ from bench.workload import Figures, Trial
 class Truth:
     """Its trials must run before those that ask for its counts."""
 
-    def __init__(self, load: Load, group: str) -> None:
+    def __init__(self, load: Load, steady: bool) -> None:
         if load.pool_mb % 4:
             raise BenchError(f"POOL_MB must be a multiple of 4 for the advisor, not {load.pool_mb}")
         self.load = load
-        self.group = group
+        self.steady = steady
         self._counts: dict[tuple[float, str], Counts] = {}
 
     def _find(self, factor: float, contender: Contender, driver: Driver) -> Figures:
         self._counts[factor, contender.name] = self.load.count(driver)
         yield from ()
 
-    def trial(self, factor: float, contender: Contender = STOCK) -> Trial:
+    def trial(self, factor: float, groups: tuple[str, ...], contender: Contender = STOCK) -> Trial:
         find = partial(self._find, factor, contender)
-        return self.load.trial(find, self.group, factor=factor, only=contender)
+        return self.load.trial(find, groups, factor=factor, only=contender)
+
+    def factors(self) -> list[float]:
+        """Those whose trials have run."""
+        return sorted({float(factor) for factor, _ in self._counts})
 
     def counts(self, factor: float, contender: Contender = STOCK) -> Counts:
         return self._counts[factor, contender.name]

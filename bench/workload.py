@@ -36,7 +36,13 @@ class Data:
     load: Callable[[Server], None]
     mb: int = 0
     writes: bool = False  # if so, each trial gets a fresh copy
+    sparse: bool = False  # if so, it takes room in the kernel's cache, and none on disk
     standby: bool = False  # if so, trials run on a standby of that copy
+
+    @property
+    def contents(self) -> object:
+        """Trials that write share a cluster with those that do not."""
+        return self.load, self.standby
 
 
 @dataclass(frozen=True)

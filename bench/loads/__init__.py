@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from bench.contenders import Contender, Settings
 from bench.driver import Counts, Driver
@@ -9,6 +10,16 @@ from bench.server import Server
 from bench.workload import Data, Figures, Trial
 
 Phase = Callable[[Driver], None]
+
+
+def repeated(step: Callable[[int, Driver], None], warm_up: int, count: int) -> tuple[Phase, Phase]:
+    """The two phases of a load that consists of numbered steps."""
+
+    def run(numbers: range, driver: Driver) -> None:
+        for number in numbers:
+            step(number, driver)
+
+    return partial(run, range(warm_up)), partial(run, range(warm_up, warm_up + count))
 
 
 @dataclass(frozen=True)
@@ -32,7 +43,7 @@ class Load:
     def trial(
         self,
         measure: Callable[[Driver], Figures],
-        group: str,
+        groups: tuple[str, ...],
         settings: Settings | None = None,
         factor: float = 1,
         only: Contender | None = None,
@@ -49,6 +60,6 @@ class Load:
             {**self.settings, **(settings or {})},
             only,
             once=True,
-            cases=(group, self.case),
+            cases=(*groups, self.case),
             data=self.data,
         )

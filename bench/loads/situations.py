@@ -5,12 +5,11 @@ Each function takes the pool in MB, and sizes its tables in proportion.
 
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 
 from psycopg.conninfo import make_conninfo
 
 from bench.driver import STEP, Driver
-from bench.loads import Load, patterns
+from bench.loads import Load, patterns, repeated
 from bench.replay import create_sparse_table
 from bench.server import Server, Session
 from bench.workload import PAGES_PER_MB, Data, create_table
@@ -31,14 +30,12 @@ def ring_scans(pool_mb: int = 64) -> Load:
         create_sparse_table(server, looked_up)
         create_sparse_table(server, scanned, "scanned")
 
-    def run(seeds: range, driver: Driver) -> None:
-        for seed in seeds:
-            driver.use(patterns.uniform(looked_up, 6 * pool, seed))
-            driver.sessions[0].rows(SCAN)
+    def step(seed: int, driver: Driver) -> None:
+        driver.use(patterns.uniform(looked_up, 6 * pool, seed))
+        driver.sessions[0].rows(SCAN)
 
     data = Data(load, (looked_up + scanned) // PAGES_PER_MB)
-    phases = partial(run, range(2)), partial(run, range(2, 4))
-    return Load("look-ups and ring scans", "ring", pool_mb, data, *phases)
+    return Load("look-ups and ring scans", "ring", pool_mb, data, *repeated(step, 2, 2))
 
 
 def resident_scans(pool_mb: int = 64) -> Load:
@@ -95,36 +92,20 @@ def _replicated_table(pages: int) -> Data:
     return Data(load, 2 * pages // PAGES_PER_MB, writes=True, standby=True)
 
 
-def _update(driver: Driver, pages: list[int], pool: int) -> None:
-    step = int(STEP * pool)
-    for first in range(0, len(pages), step):
-        some = pages[first : first + step]
-        driver.server.primary.rows("UPDATE pages SET id = id WHERE id = ANY(%s::int[])", some)
-        driver.pace(len(some), len(some))
-
-
 def replayed_images(pool_mb: int = 32) -> Load:
     """At 32 MB, a standby replays an update for each of 6,000 pages after each checkpoint."""
-    pages = 6000 * pool_mb // 32
+    pages, step = 6000 * pool_mb // 32, int(STEP * pool_mb * PAGES_PER_MB)
+    update = "UPDATE pages SET id = id WHERE id = ANY(%s::int[])"
 
     def run(driver: Driver) -> None:
         for _ in range(4):
             driver.server.primary.rows("CHECKPOINT")
-            _update(driver, [*range(pages)], pool_mb * PAGES_PER_MB)
+            for first in range(0, pages, step):
+                driver.server.primary.rows(update, [*range(first, first + step)])
+                driver.pace(step, step)
 
     data = _replicated_table(pages)
     return Load("a standby replays whole pages", "standby", pool_mb, data, run, run)
-
-
-def replayed_updates(pool_mb: int) -> Load:
-    """A standby replays skewed updates with no checkpoint, so that it has to read the pages."""
-    pool = pool_mb * PAGES_PER_MB
-    pages = patterns.TABLE_POOLS * pool
-
-    def run(driver: Driver) -> None:
-        _update(driver, patterns.zipf(pages, 16 * pool), pool)
-
-    return Load("Zipf updates on a standby", "standby", pool_mb, _replicated_table(pages), run, run)
 
 
 def late_worker(pool_mb: int = 128) -> Load:

@@ -54,9 +54,9 @@ static const struct config_enum_entry designs[] = {
 
 typedef struct RivalLine
 {
-	pg_atomic_uint64 ticks;
+	pg_atomic_uint64 ticks pg_attribute_aligned(PG_CACHE_LINE_SIZE);
 	pg_atomic_uint32 allocations;
-}			pg_attribute_aligned(PG_CACHE_LINE_SIZE) RivalLine;
+} RivalLine;
 
 typedef struct RivalShared
 {

@@ -9,7 +9,7 @@ from functools import partial
 
 from bench.contenders import ADVISOR_ON, STOCK, STOCK_WITH_LIBRARY, Contender, ours, probation
 from bench.driver import Driver
-from bench.loads import Load, patterns, situations, transactions
+from bench.loads import Load, judged, patterns, situations
 from bench.options import Options
 from bench.results import Kind, Metric
 from bench.truth import Truth
@@ -31,10 +31,14 @@ CAVEATS = Metric("rows with a caveat", Kind.NOTE)
 READS = Metric("reads in the server's statistics", Kind.NOTE)
 OBSERVED_ERROR = Metric("error of observed_reads, %", Kind.NOTE)
 HIT_RATE_CHANGE = Metric("hit rate with the worker less without, points", Kind.NOTE)
+WITH_PROBATION = Metric("reads_with_probation", Kind.NOTE)
+TRUE_WITH_PROBATION = Metric("reads with probation, true", Kind.NOTE)
 
 FACTORS = [0.5, 0.75, 1, 1.25, 1.5, 2, 3, 4]
 SMOKE_FACTORS = [0.5, 1, 2]
-STEADY = "steady"
+
+# Of the loads that judge probation, only these are tried with other pools than their own.
+STEADY = ["trace", "uniform", "zipf", "loop", "read_only", "read_write"]
 
 SITUATIONS: list[Callable[..., Load]] = [
     situations.ring_scans,
@@ -58,9 +62,9 @@ def error(value: float, true: float, scale: float) -> float:
     return 100 * (value - true) / max(scale, 1)
 
 
-def compare(truth: Truth, factors: list[float], on: Contender, driver: Driver) -> Figures:
-    load, server = truth.load, driver.server
-    read_forecast = partial(server.rows, QUERY, [float(factor) for factor in factors])
+def compare(truth: Truth, on: Contender, driver: Driver) -> Figures:
+    load, server, factors = truth.load, driver.server, truth.factors()
+    read_forecast = partial(server.rows, QUERY, factors)
 
     # Read the catalogs now.
     server.rows(RESET)
@@ -96,41 +100,44 @@ def compare(truth: Truth, factors: list[float], on: Contender, driver: Driver) -
         OBSERVED_ERROR: error(observed, counts.reads, counts.reads),
         HIT_RATE_CHANGE: error(without_worker.reads, counts.reads, counts.hits + counts.reads),
     }
-    if truth.group == STEADY and with_probation is not None:
-        figures[PROBATION_ERROR] = error(with_probation, truth.counts(1, on).reads, counts.reads)
+    if truth.steady and with_probation is not None:
+        true = truth.counts(1, on).reads
+        figures |= {WITH_PROBATION: with_probation, TRUE_WITH_PROBATION: true}
+        figures[PROBATION_ERROR] = error(with_probation, true, true)
     yield load.name, load.clients, {m: v for m, v in figures.items() if v is not None}
 
 
-def steady_loads(options: Options) -> list[Load]:
-    pool_mb = options.pool_mb or 128
-
-    # Transactions are slow, so they get a smaller pool, and data of seven times that.
-    small_mb = options.pool_mb or 32
-    sizes = small_mb, options.scale or max(small_mb * 15 // 32, 1), 1
+def trials_of(
+    load: Load, groups: tuple[str, ...], factors: list[float], on: Contender
+) -> list[Trial]:
+    """The group "probation" needs the truth for today's pool only."""
+    truth = Truth(load, "situations" not in groups)
+    resized = tuple(group for group in groups if group != "probation")
     return [
-        *patterns.traced(pool_mb, options.trace, 0.4),
-        *patterns.synthetic(pool_mb, "uniform", "zipf", "moving", "loop", "stream", "fits"),
-        transactions.read_only(*sizes, warm_up=12, measured=8),
-        transactions.read_write(*sizes, warm_up=12, measured=4),
+        *(truth.trial(factor, resized) for factor in factors if resized and factor != 1),
+        *(truth.trial(1, groups, contender) for contender in (STOCK, on)),
+        load.trial(partial(compare, truth, on), groups, ADVISOR_ON),
     ]
 
 
 def workload(options: Options) -> Workload:
+    loads: list[tuple[Load, tuple[str, ...]]]
     if options.smoke:
-        factors = SMOKE_FACTORS
-        steady, others = patterns.synthetic(8, "uniform"), [situations.paused_worker(8)]
+        loads = [(patterns.synthetic(8, "uniform")[0], ("steady",))]
+        loads += [(situations.paused_worker(8), ("situations",))]
     else:
-        factors = FACTORS
         pool = [options.pool_mb] if options.pool_mb else []
-        steady, others = steady_loads(options), [situation(*pool) for situation in SITUATIONS]
+        more = patterns.synthetic(judged.pool_size(options), "moving", "stream", "fits")
+        loads = [
+            (load, ("probation", "steady") if case in STEADY else ("probation",))
+            for case, load in judged.loads(options).items()
+        ]
+        loads += [(load, ("steady",)) for load in more]
+        loads += [(situation(*pool), ("situations",)) for situation in SITUATIONS]
 
-    on = probation("on", options.batch_size)
-    trials: list[Trial] = []
-    for group, loads in (STEADY, steady), ("situations", others):
-        for load in loads:
-            truth = Truth(load, group)
-            trials += [*map(truth.trial, factors), truth.trial(1, on)]
-            trials.append(load.trial(partial(compare, truth, factors, on), group, ADVISOR_ON))
+    on = probation(options)
+    factors = SMOKE_FACTORS if options.smoke else FACTORS
+    trials = [trial for load, groups in loads for trial in trials_of(load, groups, factors, on)]
     return Workload(
         "The forecast for each load, and the same load after a restart with each pool",
         [STOCK_WITH_LIBRARY, *([] if options.smoke else [ours(options.batch_size)]), on],

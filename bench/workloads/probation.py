@@ -4,9 +4,10 @@ from dataclasses import replace
 from functools import partial
 
 from bench import pgbench
-from bench.contenders import STOCK, TUNED_WRITER, Contender, probation
+from bench.contenders import STOCK, TUNED_WRITER, probation
 from bench.driver import Driver
-from bench.loads import Load, patterns, situations, transactions
+from bench.loads import Load, judged
+from bench.loads.transactions import Bank
 from bench.options import Options
 from bench.results import Kind, Metric
 from bench.server import Server
@@ -15,6 +16,7 @@ from bench.workload import (
     READS,
     WORST_SEARCH,
     Figures,
+    SweepMeter,
     Trial,
     Workload,
     size_name,
@@ -22,17 +24,14 @@ from bench.workload import (
 )
 
 WRITES = Metric("pages written", Kind.COUNT)
-BACKENDS_WRITES = Metric("pages written by backends", Kind.COUNT)
 BACKENDS_SHARE = Metric("pages written by backends, % of all", Kind.NOTE)
-READS_IN_POOLS = Metric("pages read, % of the pool", Kind.PERCENT)
-SWITCHES = Metric("switches since start-up", Kind.NOTE)
-IN_USE = Metric("in use at the end", Kind.NOTE)
-POOLS_READ = Metric("pools read", Kind.NOTE)
+WARM_UP = Metric("pools read in the warm-up", Kind.NOTE)
+POOLS_READ = Metric("pools read", Kind.COUNT)
 SHARED_MEMORY = Metric("the extension's shared memory, bytes a buffer", Kind.NOTE)
 
-PATTERNS = ["zipf", "uniform", "loop", "queue", "window", "jumps"]
-LONG_RUN_POOLS = 100
-WARM_UP = 12  # pgbench's transactions for each buffer
+SMOKE_CASES = ["zipf", "queue", "partitions", "scanned_used", "series", "standby"]
+LEARNING_STEPS = 16
+LOOK_UPS_PER_MISS = 0.72  # on stock, at the default scale
 WARM_UP_SESSIONS = 16  # before a timed run; with direct I/O, fewer would take long
 
 EXTENSIONS_MEMORY = """SELECT sum(allocated_size)
@@ -40,38 +39,35 @@ EXTENSIONS_MEMORY = """SELECT sum(allocated_size)
     FROM pg_shmem_allocations WHERE name LIKE 'clocksweep_batch%'"""
 
 
-def state(server: Server) -> dict[Metric, float]:
-    if server.contender.stock:
-        return {}
-    [(switches, in_use)] = server.rows("SELECT switches, in_use FROM clocksweep_batch_probation")
-    return {SWITCHES: switches, IN_USE: in_use}
-
-
 def count_reads(load: Load, driver: Driver) -> Figures:
-    counts = load.count(driver)
+    start = driver.counts()  # the statistics outlast a restart
+    load.warm_up(driver)
+    meter = SweepMeter(driver.server)
+    before = driver.counts()
+    load.measured(driver)
+    counts = driver.counts().since(before)
+
     figures = {READS: counts.reads, HIT_RATE: counts.hit_rate}
-    if load.data.writes:
+    if counts.writes and load.data.writes and not load.data.standby:
         figures[WRITES] = counts.writes
-        figures[BACKENDS_WRITES] = counts.backends_writes
         figures[BACKENDS_SHARE] = 100 * counts.backends_writes / counts.writes
-    yield load.name, load.clients, figures | state(driver.server)
+    figures[WARM_UP] = before.since(start).reads / driver.buffers
+    yield load.name, load.clients, figures | meter.figures(counts.evictions)
 
 
-def count_after_change(load: Load, driver: Driver) -> Figures:
-    reads = load.count(driver).reads
-    yield load.name, 1, {READS_IN_POOLS: 100 * reads / driver.buffers, **state(driver.server)}
-
-
-def count_switches(load: Load, pools: int, driver: Driver) -> Figures:
-    while (read := driver.counts().reads / driver.buffers) < pools:
-        load.measured(driver)
-    yield f"{load.name}, long run", 1, {POOLS_READ: read, **state(driver.server)}
+def count_learning(bank: Bank, server: Server, _seed: int) -> Figures:
+    """From start-up, in steps that each cost stock about a pool of reads."""
+    driver = Driver(server)
+    for step in range(1, LEARNING_STEPS + 1):
+        before = driver.counts()
+        bank.look_up(LOOK_UPS_PER_MISS, driver)
+        reads = driver.counts().since(before).reads
+        yield f"learning, pool {step}", 1, {POOLS_READ: reads / driver.buffers}
 
 
 def time_pgbench(load: Load, job: pgbench.Pgbench, server: Server, seed: int) -> Figures:
     load.warm_up(Driver(server, WARM_UP_SESSIONS))
-    for case, clients, figures in job.measure_warm(server, seed):
-        yield case, clients, figures | state(server)
+    return job.measure_warm(server, seed)
 
 
 def time_worst_search(pool_mb: int, server: Server, _seed: int) -> Figures:
@@ -81,37 +77,6 @@ def time_worst_search(pool_mb: int, server: Server, _seed: int) -> Figures:
 
 def shared_memory(pool_mb: int, server: Server, _seed: int) -> Figures:
     yield size_name(pool_mb), 1, {SHARED_MEMORY: server.number(EXTENSIONS_MEMORY)}
-
-
-def changes(pool_mb: int) -> list[Load]:
-    """All of one load is the warm-up, and all of the other is measured."""
-
-    def whole(load: Load, driver: Driver) -> None:
-        load.warm_up(driver)
-        load.measured(driver)
-
-    zipf, queue, jumps = patterns.synthetic(pool_mb, "zipf", "queue", "jumps")
-    return [
-        replace(
-            first,
-            name=f"from {first.name} to {second.name}",
-            case="change",
-            warm_up=partial(whole, first),
-            measured=partial(whole, second),
-        )
-        for first, second in [(zipf, queue), (zipf, jumps), (queue, zipf)]
-    ]
-
-
-def long_runs(pool_mb: int, pools: int, auto: Contender, cases: list[str]) -> list[Trial]:
-    loads = [*patterns.synthetic(pool_mb, *cases), situations.replayed_updates(pool_mb)]
-    return [
-        replace(
-            load.trial(partial(count_switches, load, pools), "counted", only=auto),
-            cases=("counted", "switches"),
-        )
-        for load in loads
-    ]
 
 
 def timed_pgbench(options: Options, load: Load) -> list[Trial]:
@@ -130,45 +95,39 @@ def timed_pgbench(options: Options, load: Load) -> list[Trial]:
 
 
 def workload(options: Options) -> Workload:
-    pool_mb = options.pool_mb or (8 if options.smoke else 128)
-    large_mb = options.pool_mb or (128 if options.smoke else 4096)
-    on, auto = (probation(mode, options.given_batch_size or 0) for mode in ("on", "auto"))
-
-    sizes = pool_mb, options.scale or max(pool_mb * 50 // 128, 1), options.clients or 4
-    read_only = transactions.read_only(*sizes, warm_up=WARM_UP, measured=4)
-    read_write = transactions.read_write(*sizes, warm_up=WARM_UP, measured=3)
-    tuned = replace(
+    loads = judged.loads(options)
+    read_only, read_write = loads["read_only"], loads["read_write"]
+    loads["tuned"] = replace(
         read_write,
         name=f"{read_write.name}, tuned writer",
         case="tuned",
         settings={**read_write.settings, **TUNED_WRITER},
     )
-
+    small = Bank(judged.pool_size(options, 32), options.scale).read_only(1)
+    loads["standby"] = replace(
+        small,
+        name=f"{small.name}, standby",
+        case="standby",
+        data=replace(small.data, writes=True, standby=True),
+    )
     if options.smoke:
-        loads = patterns.synthetic(pool_mb, "zipf", "queue")
-        others = long_runs(4, 2, auto, [])
-    else:
-        loads = [read_only, read_write, tuned, *patterns.traced(pool_mb, options.trace, 0)]
-        loads += patterns.synthetic(pool_mb, *PATTERNS)
-        others = [
-            *(
-                each.trial(partial(count_after_change, each), "counted")
-                for each in changes(pool_mb)
-            ),
-            *long_runs(options.pool_mb or 16, LONG_RUN_POOLS, auto, ["zipf", "uniform"]),
-            *timed_pgbench(options, read_only),
-        ]
+        loads = {case: loads[case] for case in SMOKE_CASES}
 
+    on = probation(options)
+    bank = Bank(read_only.pool_mb, options.scale)
+    large_mb = options.pool_mb or (128 if options.smoke else 4096)
     large = partial(Trial, pool_mb=large_mb, clients=1, settings={"bgwriter_lru_maxpages": 0})
+    learning = Trial(partial(count_learning, bank), bank.pool_mb, 1, once=True, data=bank.data)
     return Workload(
-        f"Probation on {pool_mb} MB, with pgbench at scale {sizes[1]}; counts in the first round",
-        [STOCK, on, auto],
+        f"Probation, with pgbench at scale {bank.scale}; counts in the first round",
+        [STOCK, on],
         [
-            *(load.trial(partial(count_reads, load), "counted") for load in loads),
-            *others,
+            *(load.trial(partial(count_reads, load), ("counted",)) for load in loads.values()),
+            replace(learning, cases=("counted", "learning")),
+            *([] if options.smoke else timed_pgbench(options, read_only)),
             large(partial(time_worst_search, large_mb), cases=("timed", "worst")),
             large(
-                partial(shared_memory, large_mb), only=auto, once=True, cases=("counted", "memory")
+                partial(shared_memory, large_mb), only=on, once=True, cases=("counted", "memory")
             ),
         ],
         rounds=6,

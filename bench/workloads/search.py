@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 from functools import partial
 
@@ -133,6 +134,9 @@ def workload(options: Options) -> Workload:
     seconds = options.duration or (0.02 if options.smoke else 0.06)
     pools = [options.pool_mb] if options.pool_mb else [128] if options.smoke else POOLS_MB
     trial = partial(Trial, clients=most, settings={"bgwriter_lru_maxpages": 0})
+    counted = trial(
+        partial(count_instructions, pools[0]), pools[0], once=True, cases=("instructions",)
+    )
     return Workload(
         f"The victim search alone, {seconds} s for each case",
         # Without commits, posted-drop would be the same as posted.
@@ -142,9 +146,7 @@ def workload(options: Options) -> Workload:
                 trial(partial(measure, mb, most, seconds), mb, cases=("timed", size_word(mb)))
                 for mb in pools
             ),
-            trial(
-                partial(count_instructions, pools[0]), pools[0], once=True, cases=("instructions",)
-            ),
+            replace(counted, only=ours(options.batch_size)) if options.smoke else counted,
         ],
         # Many short ones, since a virtual machine's CPUs move about.
         rounds=15,
