@@ -163,7 +163,7 @@ buffer_prefetch(BufferDesc *buf)
 
 /* Return the descriptor that comes so many after the given one. */
 static inline BufferDesc *
-buffer_after(BufferDesc *buf, int distance)
+buffer_after(BufferDesc *buf, Size distance)
 {
 	return &((BufferDescPadded *) buf)[distance].bufferdesc;
 }

@@ -8,6 +8,7 @@
 #ifndef CSB_CLOCK_H
 #define CSB_CLOCK_H
 
+#include "compat.h"
 #include "datatype/timestamp.h"
 #include "port/atomics.h"
 
@@ -45,7 +46,7 @@ typedef struct ClockShared
 } ClockShared;
 
 /* Where our sweep has no shared memory, this is a hand that never moves. */
-extern ClockShared *csb_clock;
+extern CSB_LOCAL ClockShared *csb_clock;
 
 /* What a tick takes on this machine; measured if the library is preloaded */
 extern double csb_tick_ms;

@@ -45,12 +45,19 @@ assign_batch_size(int newval, void *extra)
 	csb_set_batch_size(newval);
 }
 
+static void
+assign_max_sweep_ticks(int newval, void *extra)
+{
+	csb_bound_is_changing();
+}
+
 void
 _PG_init(void)
 {
 	static const SettingHooks setting_hooks = {
 		.enabled = assign_enabled,
 		.batch_size = assign_batch_size,
+		.max_sweep_ticks = assign_max_sweep_ticks,
 		.probation = assign_probation,
 	};
 

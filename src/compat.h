@@ -28,6 +28,12 @@
 #define CSB_MODULE_MAGIC(modname, modversion) PG_MODULE_MAGIC
 #endif
 
+/*
+ * For the variables that each search uses.  Knowing that one is in this library,
+ * the compiler reads it directly, and needs no register for its address.
+ */
+#define CSB_LOCAL __attribute__((visibility("hidden")))
+
 /* From 17 on, an extension can give its waits a name. */
 #if PG_VERSION_NUM >= 170000
 #define CSB_WAIT_EVENT(name) WaitEventExtensionNew(name)

@@ -126,7 +126,7 @@ typedef struct PageNote
  * The other classes move by this share of a class's step.  Otherwise each of
  * many partitions would have to learn by itself, from its few misses.
  */
-#define COMMON_SHARE	(1.0f / 3)
+#define COMMON_SHARE	0.375f
 
 /* The running means follow about the last quarter of a pool of misses. */
 #define MEAN_RATE		4.0f
@@ -135,7 +135,7 @@ typedef struct PageNote
  * A return or rescue counts for more the rarer they are, but below these rates
  * for each eviction they are mostly chance.
  */
-#define RARE_RETURNS	0.1f
+#define RARE_RETURNS	0.2f
 #define RARE_RESCUES	0.01f
 
 /*
@@ -151,7 +151,7 @@ typedef struct PageNote
  * therefore steer towards searches of this many ticks, gently enough not to
  * upset the ratios.
  */
-#define USUAL_TICKS		12.0f
+#define USUAL_TICKS		8.0f
 #define MOST_TICKS		256.0f
 #define STEERING		0.4f
 
@@ -159,7 +159,24 @@ typedef struct PageNote
  * They also pull a lifetime towards that of the average page, so that it takes
  * lasting evidence to stay far from what the server's policy would do.
  */
-#define LEVELLING		0.15f
+#define LEVELLING		0.1f
+
+/*
+ * See load_has_changed().  Its first mean follows a 16th of a pool of misses,
+ * and its second an eighth, but neither fewer evictions than is needed to tell
+ * these rates from chance.
+ */
+#define ALARM_RATE		16.0f
+#define ALARM_EVICTIONS 128.0f
+#define MANY_BACK		0.3f
+#define SOME_BACK		0.12f
+#define NEXT_TO_NONE	0.008f
+
+/*
+ * Starting afresh adds this to all lifetimes, so that the hand speeds up, and
+ * the rests that are under way end soon.
+ */
+#define AFRESH_BOOST	2.5f
 
 /* No sound mean or debt comes near this. */
 #define PLAUSIBLE		1000.0f
@@ -185,6 +202,8 @@ typedef struct Lessons
 	/* Running means */
 	float		returns;		/* for each eviction */
 	float		rescues;		/* likewise */
+	float		first_returns;	/* those returns that had not been hit */
+	float		other_reuses;	/* all other returns, and the rescues */
 	float		ticks;			/* for each search */
 
 	float		debt;			/* see PAYMENT_RATE */
@@ -230,12 +249,30 @@ probation_memory_size(int buffers)
 }
 
 /*
+ * Forget what sets the classes apart, and give the tiers lifetimes that are in
+ * about the proportions of the server's policy.
+ */
+static inline void
+forget_lifetimes(volatile Lessons *lessons, float boost)
+{
+	static const float first_life[NUM_TIERS] = {3.7f, 2.8f, 4, 4.3f, 3.7f};
+
+	for (int tier = 0; tier < NUM_TIERS; tier++)
+		lessons->life[tier] = first_life[tier] + boost;
+
+	for (int i = 0; i < NUM_CLASSES; i++)
+	{
+		for (int tier = 0; tier < NUM_TIERS; tier++)
+			lessons->classes[i].life[tier] = 0;
+	}
+}
+
+/*
  * Begin with nothing learnt, in zeroed memory of that size.
  */
 static inline void
 init_probation(Probation *probation, void *memory, int buffers)
 {
-	static const float first_life[NUM_TIERS] = {3, 3.5f, 4, 4.5f, 4};
 	Lessons    *lessons = memory;
 	uint16	   *evicted = (uint16 *) (lessons + 1);
 
@@ -248,9 +285,9 @@ init_probation(Probation *probation, void *memory, int buffers)
 	probation->weight = 1.0f / Min(buffers, MOST_TEACHERS);
 	probation->spell = 0;
 
-	lessons->returns = lessons->rescues = 0.1f;
+	lessons->returns = lessons->rescues = lessons->other_reuses = 0.1f;
 	lessons->ticks = USUAL_TICKS;
-	memcpy(lessons->life, first_life, sizeof(first_life));
+	forget_lifetimes(lessons, 0);
 
 	/* A page that is lost to a ring is slow to get back, so begin warily. */
 	for (int i = 0; i < NUM_CLASSES; i++)
@@ -327,6 +364,13 @@ life_of(const Probation *probation, const PageTraits *page, int tier)
 						 SHORTEST_LIFE, LONGEST_LIFE);
 }
 
+/* A page stays for as many passes, on average, as a search has ticks. */
+static inline float
+average_life(const volatile Lessons *lessons)
+{
+	return log2f(clamp_between(lessons->ticks, 1, MOST_TICKS));
+}
+
 /*
  * Change the lifetime of a page's class and tier.  The step is what a whole
  * pool's worth of such events would add.
@@ -344,19 +388,87 @@ adjust_life(const Probation *probation, const PageTraits *page, int tier, float 
 }
 
 /*
+ * A running mean of events for each eviction goes up by a share at each event,
+ * and loses that share at each eviction.  It stops short of the denormal
+ * numbers, which some CPUs are slow to multiply.
+ */
+static inline float
+raise_mean(volatile float *mean, float share)
+{
+	float		value = clamp_between(*mean, 0, PLAUSIBLE) + share;
+
+	*mean = value;
+	return value;
+}
+
+static inline void
+age_mean(volatile float *mean, float share)
+{
+	*mean = clamp_between(*mean * (1 - share), 1e-6f, PLAUSIBLE);
+}
+
+static inline float
+alarm_share(const Probation *probation)
+{
+	return Min(ALARM_RATE * probation->weight, 1 / ALARM_EVICTIONS);
+}
+
+/*
  * Learn from a return or a rescue, of which the running mean is given.
  */
 static inline void
 learn_from_reuse(const Probation *probation, const PageTraits *page, int tier,
 				 volatile float *mean, float rare)
 {
-	volatile Lessons *lessons = probation->lessons;
-	float		rate = clamp_between(*mean, 0, PLAUSIBLE) + MEAN_RATE * probation->weight;
+	float		rate = raise_mean(mean, MEAN_RATE * probation->weight);
 	float		step = 1 / Max(rate, rare);
 
-	*mean = rate;
-	lessons->debt = clamp_between(lessons->debt, 0, PLAUSIBLE) + step;
+	raise_mean(&probation->lessons->debt, step);
 	adjust_life(probation, page, tier, step);
+}
+
+/*
+ * Given the return of a page that was never hit, is what we have learnt doing
+ * harm?
+ *
+ * Small steps cannot follow a sudden change of load.  New pages are then thrown
+ * out before their second use, while the old hot set rests on.  It shows as
+ * many such returns, or as some of them where no other page is wanted back, as
+ * with a queue.  There is nothing to blame on the lifetimes unless this page's
+ * was shorter than the average.
+ */
+static inline bool
+load_has_changed(const Probation *probation, const PageTraits *page, int tier)
+{
+	volatile Lessons *lessons = probation->lessons;
+	float		rate = raise_mean(&lessons->first_returns, alarm_share(probation));
+
+	return rate > (lessons->other_reuses < NEXT_TO_NONE ? SOME_BACK : MANY_BACK) &&
+		life_of(probation, page, tier) < average_life(lessons) - 0.5f;
+}
+
+static inline void
+learn_from_return(const Probation *probation, const PageTraits *page, int tier)
+{
+	volatile Lessons *lessons = probation->lessons;
+
+	learn_from_reuse(probation, page, tier, &lessons->returns, RARE_RETURNS);
+
+	if (tier != 0 && tier != TIER_BURST)
+		raise_mean(&lessons->other_reuses, alarm_share(probation) / 2);
+	else if (load_has_changed(probation, page, tier))
+	{
+		forget_lifetimes(lessons, AFRESH_BOOST);
+		lessons->first_returns = 0;
+		lessons->other_reuses = 0.1f;
+	}
+}
+
+static inline void
+learn_from_rescue(const Probation *probation, const PageTraits *page, int tier)
+{
+	learn_from_reuse(probation, page, tier, &probation->lessons->rescues, RARE_RESCUES);
+	raise_mean(&probation->lessons->other_reuses, alarm_share(probation) / 2);
 }
 
 /*
@@ -370,20 +482,18 @@ learn_from_eviction(const Probation *probation, const PageTraits *page, int tier
 	float		debt = clamp_between(lessons->debt, 0, PLAUSIBLE);
 	float		payment = debt * Min(PAYMENT_RATE * probation->weight, 1);
 	float		ticks = clamp_between(lessons->ticks, 1, MOST_TICKS);
-
-	/* A page stays for as many passes, on average, as a search has ticks. */
-	float		average_life = log2f(ticks);
+	float		average = average_life(lessons);
 
 	adjust_life(probation, page, tier,
-				-payment - STEERING * (average_life - log2f(USUAL_TICKS)) -
-				LEVELLING * (life_of(probation, page, tier) + 1 - average_life));
+				-payment - STEERING * (average - log2f(USUAL_TICKS)) -
+				LEVELLING * (life_of(probation, page, tier) + 1 - average));
 
 	lessons->debt = debt - payment;
 	lessons->ticks = ticks + share * (Min((float) search_ticks, 4 * MOST_TICKS) - ticks);
-
-	/* Stop short of denormal numbers, which some CPUs are slow to multiply. */
-	lessons->returns = clamp_between(lessons->returns * (1 - share), 1e-6f, PLAUSIBLE);
-	lessons->rescues = clamp_between(lessons->rescues * (1 - share), 1e-6f, PLAUSIBLE);
+	age_mean(&lessons->returns, share);
+	age_mean(&lessons->rescues, share);
+	age_mean(&lessons->first_returns, alarm_share(probation));
+	age_mean(&lessons->other_reuses, alarm_share(probation) / 2);
 }
 
 /*
@@ -475,7 +585,6 @@ static inline int
 age_on_probation(const Probation *probation, int buffer, PageNote note, PageId id,
 				 int usage, uint32 pass)
 {
-	volatile Lessons *lessons = probation->lessons;
 	PageTraits	page = traits_of(probation, id);
 	int			hits = hits_since_look(note, usage);
 	int			tier = note.tier;
@@ -498,7 +607,7 @@ age_on_probation(const Probation *probation, int buffer, PageNote note, PageId i
 			*page.evicted = 0;
 			tier = former == TIER_BURST ? 1 : Min(former + 1, TOP_TIER);
 			if (page.teaches)
-				learn_from_reuse(probation, &page, former, &lessons->returns, RARE_RETURNS);
+				learn_from_return(probation, &page, former);
 		}
 	}
 	else if (hits == 0)
@@ -511,7 +620,7 @@ age_on_probation(const Probation *probation, int buffer, PageNote note, PageId i
 	else
 	{
 		if (note.stage == STAGE_LAST_PASS && page.teaches)
-			learn_from_reuse(probation, &page, tier, &lessons->rescues, RARE_RESCUES);
+			learn_from_rescue(probation, &page, tier);
 		tier = tier_after_hits(tier, hits);
 	}
 
@@ -520,7 +629,7 @@ age_on_probation(const Probation *probation, int buffer, PageNote note, PageId i
 	/* An open rest lasts as long as a pass of the server's could: half a pool. */
 	open = rests_in_open(&page);
 	if (open)
-		rest = Max(rest, clamp_between(lessons->ticks, 2, MOST_TICKS) / 2);
+		rest = Max(rest, clamp_between(probation->lessons->ticks, 2, MOST_TICKS) / 2);
 
 	/* All pages are unknown at first, and must not all come due together. */
 	if (note.stage == STAGE_UNKNOWN)

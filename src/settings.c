@@ -67,7 +67,7 @@ csb_define_settings(const SettingHooks *hooks)
 							4096, 0, INT_MAX,
 							PGC_SUSET,
 							0,
-							NULL, NULL, NULL);
+							NULL, hooks->max_sweep_ticks, NULL);
 
 	DefineCustomBoolVariable("clocksweep_batch.abandon_at_xact_end",
 							 "Gives up the rest of a batch when a transaction ends.",

@@ -24,6 +24,7 @@ typedef struct SettingHooks
 {
 	GucBoolAssignHook enabled;
 	GucIntAssignHook batch_size;
+	GucIntAssignHook max_sweep_ticks;
 	GucEnumAssignHook probation;
 } SettingHooks;
 

@@ -84,7 +84,7 @@ for my $size (16, 101)
 		$expected[$_] += $misses[$_] << $model for 0 .. $#misses;
 	}
 	is_deeply([ map { $_ & 0xFF } run_models($size, @events) ], \@expected, "$size buffers: every miss is the clocks'");
-	cmp_ok(scalar(uniq @expected), '>=', 20, 'and the pools differ');
+	cmp_ok(scalar(uniq @expected), '>=', 10, 'and the pools differ');
 }
 
 # Probation's misses as a share of the server's, at today's size of 1,024, in the

@@ -18,6 +18,7 @@
 typedef struct Sweeper
 {
 	SweepSlot  *slot;
+	bool		may_be_quick;	/* do we have a slot, and a bound that allows it? */
 
 	/*
 	 * The ticks of our range that are not walked yet.  Between searches,
@@ -40,7 +41,7 @@ typedef struct Sweeper
 	SlotRun		to_check;		/* before our next claim */
 } Sweeper;
 
-extern Sweeper MySweep;
+extern CSB_LOCAL Sweeper MySweep;
 
 extern void csb_join_sweep(void);
 extern void csb_set_range(uint64 start, int length);

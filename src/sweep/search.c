@@ -243,6 +243,9 @@ begin_full_search(void)
 	if (MySweep.slot == NULL)
 		csb_join_sweep();
 
+	/* A quick search does not check the bound, so it must not get that far. */
+	MySweep.may_be_quick = csb_max_sweep_ticks == 0 || csb_max_sweep_ticks / 2 > QUICK_TICKS;
+
 	resume_range();
 	if (!probation_is_on(state))
 		return continue_search(0);
@@ -309,7 +312,7 @@ search_in_range(void)
 static pg_attribute_always_inline BufferDesc *
 search_tick_by_tick(void)
 {
-	for (int aged = 0;; aged++)
+	for (uint64 aged = 0;; aged++)
 	{
 		uint64		tick = claim_ticks(1);
 		uint64		buf_id = tick - MySweep.pass_start;
@@ -320,7 +323,7 @@ search_tick_by_tick(void)
 		if (unlikely(buf_id >= NBuffers || aged == QUICK_TICKS))
 			return continue_search_at(tick, aged);
 
-		buf = GetBufferDescriptor(buf_id);
+		buf = buffer_after(GetBufferDescriptor(0), buf_id);
 		action = quick_tick(buf);
 		if (action == TICK_TAKE)
 		{
@@ -340,10 +343,14 @@ search_tick_by_tick(void)
 BufferDesc *
 csb_find_victim(void)
 {
-	/* A quick search does not check the bound, so it must not get that far. */
-	if (unlikely(MySweep.slot == NULL || probation_is_on(probation_state()) ||
-				 (csb_max_sweep_ticks > 0 && csb_max_sweep_ticks / 2 <= QUICK_TICKS)))
+	if (unlikely(!MySweep.may_be_quick || probation_is_on(probation_state())))
 		return begin_full_search();
 
 	return csb_shared->batching ? search_in_range() : search_tick_by_tick();
+}
+
+void
+csb_bound_is_changing(void)
+{
+	MySweep.may_be_quick = false;
 }

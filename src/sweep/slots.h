@@ -88,7 +88,7 @@ typedef struct SweepShared
 	SweepSlot	slots[FLEXIBLE_ARRAY_MEMBER];
 } SweepShared;
 
-extern SweepShared *csb_shared;
+extern CSB_LOCAL SweepShared *csb_shared;
 
 static inline int
 csb_num_slots(void)

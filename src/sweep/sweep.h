@@ -32,7 +32,7 @@ typedef struct SweepMark
 } SweepMark;
 
 /* One for each buffer, or NULL unless we have both a sweep and an advisor */
-extern volatile SweepMark *csb_marks;
+extern CSB_LOCAL volatile SweepMark *csb_marks;
 
 static inline SweepMark
 mark_of(int buf_id)
@@ -123,6 +123,7 @@ extern void csb_set_batch_size(int batch_size);
 
 /* search.c */
 extern BufferDesc *csb_find_victim(void);
+extern void csb_bound_is_changing(void);
 
 /* sizing.c */
 extern int	csb_automatic_limit(int cpus, int numa_nodes, int buffers,

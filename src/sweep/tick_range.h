@@ -23,7 +23,7 @@ typedef uint64 TickRange;
 static inline TickRange
 range_make(uint64 end, int length)
 {
-	return (end << RANGE_LENGTH_BITS) | (uint32) length;
+	return (end << RANGE_LENGTH_BITS) + (uint32) length;
 }
 
 static inline int
