@@ -47,7 +47,7 @@ def make_site(options: Options, cleanup: ExitStack) -> Site:
     return Site(private_directory(options.work_dir), private_directory(None))
 
 
-def load(data: Data, workload: Workload, site: Site, cluster: Path) -> None:
+def load(data: Data, workload: Workload, site: Site, cluster: Path, sync: bool) -> None:
     baseline = workload.contenders[0]
     bindir = programs(baseline, workload)
     with site.start(baseline, bindir, cluster, REPLICATION if data.standby else {}) as server:
@@ -55,7 +55,7 @@ def load(data: Data, workload: Workload, site: Site, cluster: Path) -> None:
         if data.standby:
             server.rows("CREATE EXTENSION IF NOT EXISTS clocksweep_batch")
         data.load(server)
-    if data.mb:
+    if data.mb and sync:
         # Or the kernel would write the data back in the middle of a trial.
         site.run(bindir / "initdb", "--sync-only", cluster)
 
@@ -75,16 +75,16 @@ def serve(
 
 
 def measure(
-    name: str, workload: Workload, site: Site, empty: Path, timeout: int
+    name: str, workload: Workload, site: Site, empty: Path, options: Options
 ) -> Iterator[list[object]]:
     with ExitStack() as cleanup:
         say(f"{name}: loading")
         clusters: dict[object, Path] = {}
         for number, data in enumerate(map(workload.data_of, workload.trials)):
             if data.contents not in clusters:
-                with deadline(timeout, f"loading the data of {name}"):
+                with deadline(options.timeout, f"loading the data of {name}"):
                     cluster = cleanup.enter_context(site.copy(empty, f"loaded-{number}"))
-                    load(data, workload, site, cluster)
+                    load(data, workload, site, cluster, sync=not options.smoke)
                 clusters[data.contents] = cluster
 
         began = time.monotonic()
@@ -104,7 +104,7 @@ def measure(
                     say(f"{name}: case {trial.cases[-1]}")
                 for contender in [trial.only] if trial.only else order:
                     with (
-                        deadline(timeout, f"a trial of {name} on {contender.name}"),
+                        deadline(options.timeout, f"a trial of {name} on {contender.name}"),
                         serve(workload, trial, contender, site, loaded) as server,
                     ):
                         for case, clients, figures in trial.measure(server, done + 1):
@@ -141,7 +141,7 @@ def main() -> None:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(COLUMNS)
         for name, workload in plan.items():
-            writer.writerows(measure(name, workload, site, empty, options.timeout))
+            writer.writerows(measure(name, workload, site, empty, options))
 
     print(report.write(output))
     say(f"Measured for {time.monotonic() - began:.0f} s; tables, plots and CSV are in {output}")

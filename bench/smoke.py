@@ -75,12 +75,14 @@ EXPECTED: Expected = {
     ("forecast", "uniform", PROBATION_ERROR): dict.fromkeys(["stock", "on"], (-10, 10)),
     ("forecast", "a paused worker", forecast.CAVEATS): dict.fromkeys(["stock", "on"], (3, 3)),
     ("probation", "Zipf", HIT_RATE): {"stock": (55, 61), "on": (58, 68)},
-    ("probation", "queue", HIT_RATE): {"stock": (49, 51), "on": (0, 51)},
-    # Stock keeps the scanned table, or it would hit about half of the time.
-    ("probation", "look-ups, also in a scanned table", HIT_RATE): {"stock": (65, 85)},
+    ("probation", "queue", HIT_RATE): {"stock": (49, 51), "on": (45, 51)},
+    # Both keep the scanned table, or they would hit about half of the time.
+    ("probation", "look-ups, also in a scanned table", HIT_RATE): dict.fromkeys(
+        ["stock", "on"], (65, 85)
+    ),
     ("probation", "time series", probation.WARM_UP): {"stock": (4, 9)},
-    ("probation", "learning, pool 16", probation.POOLS_READ): {"stock": (0.7, 1.1)},
-    ("probation", "128 MB", probation.SHARED_MEMORY): {"on": (2, 8)},
+    ("probation", "learning, pool 16", probation.POOLS_READ): {"stock": (0.6, 1.1)},
+    ("probation", "128 MB", probation.SHARED_MEMORY): {"on": (4, 8)},
 }
 
 

@@ -39,7 +39,7 @@ def index_and_table(pool_mb: int, parts: int, name: str, case: str) -> Load:
         driver.repeat(query, pool, int(STEP * pool))
 
     data = Data(load, 6 * pool_mb, sparse=True)
-    return Load(f"{name}, {size_name(pool_mb)}", case, pool_mb, data, *repeated(step, 5, 2))
+    return Load(f"{name}, {size_name(pool_mb)}", case, pool_mb, data, *repeated(step, 10, 2))
 
 
 def time_series(pool_mb: int) -> Load:
