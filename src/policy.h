@@ -151,15 +151,9 @@ typedef struct PageNote
  * therefore steer towards searches of this many ticks, gently enough not to
  * upset the ratios.
  */
-#define USUAL_TICKS		8.0f
+#define USUAL_TICKS		10.0f
 #define MOST_TICKS		256.0f
 #define STEERING		0.4f
-
-/*
- * They also pull a lifetime towards that of the average page, so that it takes
- * lasting evidence to stay far from what the server's policy would do.
- */
-#define LEVELLING		0.1f
 
 /*
  * See load_has_changed().  Its first mean follows a 16th of a pool of misses,
@@ -169,14 +163,14 @@ typedef struct PageNote
 #define ALARM_RATE		16.0f
 #define ALARM_EVICTIONS 128.0f
 #define MANY_BACK		0.3f
-#define SOME_BACK		0.12f
+#define SOME_BACK		0.1f
 #define NEXT_TO_NONE	0.008f
 
 /*
  * Starting afresh adds this to all lifetimes, so that the hand speeds up, and
  * the rests that are under way end soon.
  */
-#define AFRESH_BOOST	2.5f
+#define AFRESH_BOOST	3.0f
 
 /* No sound mean or debt comes near this. */
 #define PLAUSIBLE		1000.0f
@@ -364,13 +358,6 @@ life_of(const Probation *probation, const PageTraits *page, int tier)
 						 SHORTEST_LIFE, LONGEST_LIFE);
 }
 
-/* A page stays for as many passes, on average, as a search has ticks. */
-static inline float
-average_life(const volatile Lessons *lessons)
-{
-	return log2f(clamp_between(lessons->ticks, 1, MOST_TICKS));
-}
-
 /*
  * Change the lifetime of a page's class and tier.  The step is what a whole
  * pool's worth of such events would add.
@@ -435,7 +422,7 @@ learn_from_reuse(const Probation *probation, const PageTraits *page, int tier,
  * out before their second use, while the old hot set rests on.  It shows as
  * many such returns, or as some of them where no other page is wanted back, as
  * with a queue.  There is nothing to blame on the lifetimes unless this page's
- * was shorter than the average.
+ * was shorter than the average, which is as many passes as a search has ticks.
  */
 static inline bool
 load_has_changed(const Probation *probation, const PageTraits *page, int tier)
@@ -444,7 +431,7 @@ load_has_changed(const Probation *probation, const PageTraits *page, int tier)
 	float		rate = raise_mean(&lessons->first_returns, alarm_share(probation));
 
 	return rate > (lessons->other_reuses < NEXT_TO_NONE ? SOME_BACK : MANY_BACK) &&
-		life_of(probation, page, tier) < average_life(lessons) - 0.5f;
+		life_of(probation, page, tier) < log2f(lessons->ticks) - 0.5f;
 }
 
 static inline void
@@ -482,11 +469,8 @@ learn_from_eviction(const Probation *probation, const PageTraits *page, int tier
 	float		debt = clamp_between(lessons->debt, 0, PLAUSIBLE);
 	float		payment = debt * Min(PAYMENT_RATE * probation->weight, 1);
 	float		ticks = clamp_between(lessons->ticks, 1, MOST_TICKS);
-	float		average = average_life(lessons);
 
-	adjust_life(probation, page, tier,
-				-payment - STEERING * (average - log2f(USUAL_TICKS)) -
-				LEVELLING * (life_of(probation, page, tier) + 1 - average));
+	adjust_life(probation, page, tier, -payment - STEERING * log2f(ticks / USUAL_TICKS));
 
 	lessons->debt = debt - payment;
 	lessons->ticks = ticks + share * (Min((float) search_ticks, 4 * MOST_TICKS) - ticks);

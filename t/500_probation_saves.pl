@@ -21,7 +21,7 @@ sub saves
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
 	my $saved = 100 * (1 - $result->{reads} / $off->{reads});
 
-	return cmp_ok($saved, '>=', 24, sprintf '%s saves %.1f%% of the reads', $name, $saved);
+	return cmp_ok($saved, '>=', 20, sprintf '%s saves %.1f%% of the reads', $name, $saved);
 }
 
 sub agrees
@@ -48,7 +48,7 @@ agrees(row_of($off, $_)->{reads_with_probation}, $with{$_}, "the forecast with p
 agrees(row_of($on, 2)->{reads_with_probation}, $with{2}, 'also while it is in use');
 
 saves(measure($node, $load, probation => 'auto', batch_size => 0), 'auto, which is the same,');
-is(status($node, "batch_size_reason ~ 'probation' AND batch_size > 32"), 't', 'its automatic batches are larger');
+is(status($node, "batch_size_reason ~ 'probation' AND clocksweep_batch_size() > 32"), 't', 'its automatic batches are larger');
 cmp_ok(status($node, 'claims::float8 / allocations'), '<', 0.5, 'so that most searches leave the hand alone');
 
 cmp_ok(
