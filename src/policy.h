@@ -420,7 +420,7 @@ learn_from_reuse(const Probation *probation, const PageTraits *page, int tier,
  *
  * Small steps cannot follow a sudden change of load.  New pages are then thrown
  * out before their second use, while the old hot set rests on.  It shows as
- * many such returns, or as some of them where no other page is wanted back, as
+ * a rise in such returns: to many, or to some of them where no other page is wanted back, as
  * with a queue.  There is nothing to blame on the lifetimes unless this page's
  * was shorter than the average, which is as many passes as a search has ticks.
  */
@@ -430,7 +430,8 @@ load_has_changed(const Probation *probation, const PageTraits *page, int tier)
 	volatile Lessons *lessons = probation->lessons;
 	float		rate = raise_mean(&lessons->first_returns, alarm_share(probation));
 
-	return rate > (lessons->other_reuses < NEXT_TO_NONE ? SOME_BACK : MANY_BACK) &&
+	return rate > lessons->returns &&
+		rate > (lessons->other_reuses < NEXT_TO_NONE ? SOME_BACK : MANY_BACK) &&
 		life_of(probation, page, tier) < log2f(lessons->ticks) - 0.5f;
 }
 
@@ -615,9 +616,12 @@ age_on_probation(const Probation *probation, int buffer, PageNote note, PageId i
 	if (open)
 		rest = Max(rest, clamp_between(probation->lessons->ticks, 2, MOST_TICKS) / 2);
 
-	/* All pages are unknown at first, and must not all come due together. */
+	/*
+	 * All pages are unknown at first, and must not all come due together.  The
+	 * pool was filled in order, so let those at its start go first.
+	 */
 	if (note.stage == STAGE_UNKNOWN)
-		rest *= 0.5f + chance;
+		rest *= 0.5f + (float) buffer / probation->size;
 
 	/* Round at random, so that small changes of a short rest have an effect. */
 	passes = (int) (rest + chance);

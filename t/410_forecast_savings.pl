@@ -70,12 +70,13 @@ $stock->stop;
 my $node = start_advised_node('patched', conf => 'shared_buffers = 10007');
 is(status($node, 'clocksweep_batch_size()'), 64, 'batching is in force');
 saves($node, 'batches', 90_000, ('random() * 50035') x 2, @uniform);
-$result = observe($node, { load => reading(4000, '100000 + i') });
-is(row_of($result, 2)->{reads}, undef, 'by a sample, of under a quarter of the pages');
 
 set_and_reload($node, 'clocksweep_batch.enabled', 'off');
 saves($node, 'after a switch', 20_000, ('random() * 50035') x 2, @uniform);
 set_and_reload($node, 'clocksweep_batch.enabled', 'on');
+
+$result = observe($node, { load => reading(4000, '100000 + i') });
+is(row_of($result, 2)->{reads}, undef, 'the worker follows a sample, of under a quarter of the pages');
 
 # Let the worker find the server's victims while it catches up with our hand.
 $node->safe_psql('postgres', $PAUSE . unwatched(6000, '60000 + i'));

@@ -49,7 +49,7 @@ agrees(row_of($on, 2)->{reads_with_probation}, $with{2}, 'also while it is in us
 
 saves(measure($node, $load, probation => 'auto', batch_size => 0), 'auto, which is the same,');
 is(status($node, "batch_size_reason ~ 'probation' AND clocksweep_batch_size() > 32"), 't', 'its automatic batches are larger');
-cmp_ok(status($node, 'claims::float8 / allocations'), '<', 0.5, 'so that most searches leave the hand alone');
+cmp_ok(status($node, 'ticks / claims'), '>=', 30, 'and are used');
 
 cmp_ok(
 	$node->safe_psql(
