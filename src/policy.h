@@ -178,9 +178,13 @@ typedef struct PageNote
 /* At most about this many of a pool's pages teach, to keep shared writes rare. */
 #define MOST_TEACHERS	16384
 
-/* See rests_in_open(). */
+/* See rests_in_open() and learn_from_rest(). */
 #define TEACHERS_PER_SCOUT 32
-#define SCANNED_ABOVE	128
+#define SCAN_SIGN		4
+#define SCANNED_ABOVE	(128 * SCAN_SIGN)
+
+/* An open rest lasts for this share of a pool of misses, like a server's pass. */
+#define OPEN_REST		0.45f
 
 #define NUM_CLASSES		1024
 
@@ -285,7 +289,7 @@ init_probation(Probation *probation, void *memory, int buffers)
 
 	/* A page that is lost to a ring is slow to get back, so begin warily. */
 	for (int i = 0; i < NUM_CLASSES; i++)
-		lessons->classes[i].scanned = 2 * SCANNED_ABOVE;
+		lessons->classes[i].scanned = SCANNED_ABOVE * 5 / 4;
 }
 
 /* Keep a number within bounds.  A NaN becomes the lower one. */
@@ -488,8 +492,8 @@ learn_from_eviction(const Probation *probation, const PageTraits *page, int tier
  * resting page cannot be seen, and once the table is evicted, it is read
  * through the ring for ever.  We cannot rest all pages in the open, since the
  * background writer would take them for victims, and stop cleaning too soon.
- * So a few "scouts" do.  If many of a class's other pages seem not to be hit,
- * while its scouts are, it is being scanned, and all of its pages do.
+ * So a few "scouts" do, and if they show that their class is being scanned, all
+ * of its pages do.
  */
 static inline bool
 rests_in_open(const PageTraits *page)
@@ -498,19 +502,26 @@ rests_in_open(const PageTraits *page)
 }
 
 /*
- * Learn from a rest that has ended with no hit.  Where scouts fare like the
- * others, each of them takes off four times what those add.
+ * Weigh what a rest that has ended says about scans.
+ *
+ * However often they come, scans leave a count of exactly 1, in the open or not.
+ * A scout with a count of 0 shows that there has been none, and outweighs four
+ * times the pages that it stands for.  Higher counts weigh a little, so that a
+ * hot index does not pass for a scanned table.
  */
 static inline void
-learn_from_idle_rest(const PageTraits *page, Stage stage)
+learn_from_rest(const PageTraits *page, Stage stage, int usage)
 {
-	uint32		scanned = page->class->scanned;
+	uint32		before = page->class->scanned;
+	int			scanned = Min(before, 2 * SCANNED_ABOVE);
 
-	scanned = Min(scanned, 2 * SCANNED_ABOVE);
-	if (stage == STAGE_RESTING)
-		page->class->scanned = scanned + 1;
-	else
-		page->class->scanned = scanned - Min(scanned, SCANNED_ABOVE);
+	if (usage == 1)
+		scanned += SCAN_SIGN;
+	else if (usage == 0 && page->is_scout)
+		scanned -= SCANNED_ABOVE;
+	else if (usage > 1 && stage == STAGE_OPEN)
+		scanned--;
+	page->class->scanned = Max(scanned, 0);
 }
 
 /* Return the tier of a page that has had so many hits, at least one, in a rest. */
@@ -533,12 +544,17 @@ hits_since_look(PageNote note, int usage)
 	return note.stage == STAGE_OPEN || note.stage == STAGE_LAST_PASS ? usage : usage - 1;
 }
 
+static inline bool
+is_resting(PageNote note)
+{
+	return note.stage == STAGE_RESTING || note.stage == STAGE_OPEN;
+}
+
 /* Is the page resting because it has been used again? */
 static inline bool
 is_proven(PageNote note)
 {
-	return (note.stage == STAGE_RESTING || note.stage == STAGE_OPEN) &&
-		note.tier > 0 && note.tier != TIER_BURST;
+	return is_resting(note) && note.tier > 0 && note.tier != TIER_BURST;
 }
 
 /*
@@ -578,6 +594,9 @@ age_on_probation(const Probation *probation, int buffer, PageNote note, PageId i
 	int			passes;
 	bool		open;
 
+	if (page.teaches && is_resting(note))
+		learn_from_rest(&page, note.stage, usage);
+
 	if (note.stage == STAGE_UNKNOWN)
 		tier = usage == MAX_USAGE ? TOP_TIER : Min(usage - 1, 2);
 	else if (note.stage == STAGE_NEW)
@@ -597,8 +616,6 @@ age_on_probation(const Probation *probation, int buffer, PageNote note, PageId i
 	}
 	else if (hits == 0)
 	{
-		if (page.teaches)
-			learn_from_idle_rest(&page, note.stage);
 		write_note(probation, buffer, STAGE_LAST_PASS, tier, pass + 1);
 		return 0;
 	}
@@ -611,17 +628,17 @@ age_on_probation(const Probation *probation, int buffer, PageNote note, PageId i
 
 	rest = exp2f(life_of(probation, &page, tier)) - 2;
 
-	/* An open rest lasts as long as a pass of the server's could: half a pool. */
+	/* A pool of misses takes as many passes as a search has ticks. */
 	open = rests_in_open(&page);
 	if (open)
-		rest = Max(rest, clamp_between(probation->lessons->ticks, 2, MOST_TICKS) / 2);
+		rest = Max(rest, clamp_between(probation->lessons->ticks, 2, MOST_TICKS) * OPEN_REST);
 
 	/*
 	 * All pages are unknown at first, and must not all come due together.  The
-	 * pool was filled in order, so let those at its start go first.
+	 * pool was filled in order, so let those at its start mostly go first.
 	 */
 	if (note.stage == STAGE_UNKNOWN)
-		rest *= 0.5f + (float) buffer / probation->size;
+		rest *= 0.5f + (2.0f * buffer / probation->size + chance) / 3;
 
 	/* Round at random, so that small changes of a short rest have an effect. */
 	passes = (int) (rest + chance);
