@@ -149,7 +149,9 @@ typedef struct PageNote
 /*
  * If all lifetimes grew, the hand would merely go round faster.  Evictions
  * therefore steer towards searches of this many ticks, gently enough not to
- * upset the ratios.
+ * upset the ratios.  They steer no harder for a search that is over twice as
+ * long.  That comes of a pool that is nearly all hot, and the only way to
+ * shorten it would be to evict hot pages.
  */
 #define USUAL_TICKS		10.0f
 #define MOST_TICKS		256.0f
@@ -475,7 +477,7 @@ learn_from_eviction(const Probation *probation, const PageTraits *page, int tier
 	float		payment = debt * Min(PAYMENT_RATE * probation->weight, 1);
 	float		ticks = clamp_between(lessons->ticks, 1, MOST_TICKS);
 
-	adjust_life(probation, page, tier, -payment - STEERING * log2f(ticks / USUAL_TICKS));
+	adjust_life(probation, page, tier, -payment - STEERING * log2f(Min(ticks / USUAL_TICKS, 2)));
 
 	lessons->debt = debt - payment;
 	lessons->ticks = ticks + share * (Min((float) search_ticks, 4 * MOST_TICKS) - ticks);
