@@ -155,7 +155,7 @@ static inline void
 buffer_prefetch(BufferDesc *buf)
 {
 #ifdef __x86_64__
-	__asm__ __volatile__("prefetchw %0"::"m"(buf->state.value));
+__asm__ __volatile__("prefetchw %0"::"m"(buf->state.value));
 #else
 	__builtin_prefetch(&buf->state, 1);
 #endif

@@ -173,9 +173,9 @@ csb_total_ticks(void)
 	progress = (csb_servers_hand() + period - highest % period) % period;
 
 	/*
-	 * Each process can be holding up at most one pass.  A count that is behind
-	 * by no more than that has dipped, and any other has moved on, perhaps by
-	 * wrapping around.
+	 * Each process can be holding up at most one pass.  A count that is
+	 * behind by no more than that has dipped, and any other has moved on,
+	 * perhaps by wrapping around.
 	 */
 	if (period - progress <= (uint64) (MaxBackends + NUM_AUXILIARY_PROCS) * NBuffers)
 		progress = 0;

@@ -207,7 +207,8 @@ typedef struct Lessons
 	float		ticks;			/* for each search */
 
 	float		debt;			/* see PAYMENT_RATE */
-	float		life[NUM_TIERS];	/* the part that all classes have in common */
+	float		life[NUM_TIERS];	/* the part that all classes have in
+									 * common */
 	ClassLessons classes[NUM_CLASSES];
 } Lessons;
 
@@ -217,8 +218,8 @@ typedef struct Probation
 	volatile Lessons *lessons;
 
 	/*
-	 * A direct-mapped table of recently evicted pages, with as many entries as
-	 * there are buffers.  An entry is 0, or a fingerprint and a tier.
+	 * A direct-mapped table of recently evicted pages, with as many entries
+	 * as there are buffers.  An entry is 0, or a fingerprint and a tier.
 	 */
 	volatile uint16 *evicted;
 
@@ -636,7 +637,7 @@ age_on_probation(const Probation *probation, int buffer, PageNote note, PageId i
 		rest = Max(rest, clamp_between(probation->lessons->ticks, 2, MOST_TICKS) * OPEN_REST);
 
 	/*
-	 * All pages are unknown at first, and must not all come due together.  The
+	 * All pages are unknown at first, and must not all come due together. The
 	 * pool was filled in order, so let those at its start mostly go first.
 	 */
 	if (note.stage == STAGE_UNKNOWN)

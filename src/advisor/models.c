@@ -36,6 +36,12 @@ typedef struct KnownPage
 StaticAssertDecl(NUM_MODELS <= sizeof(((KnownPage *) NULL)->held_by) * BITS_PER_BYTE,
 				 "held_by must have a bit for each model");
 
+typedef struct ModelBuffer
+{
+	KnownPage  *page;			/* NULL if it is empty */
+	PageId		id;				/* a copy, which saves each look a cache miss */
+} ModelBuffer;
+
 typedef struct ModelPool
 {
 	Policy		policy;
@@ -46,7 +52,7 @@ typedef struct ModelPool
 	uint64		evictions;
 
 	/* For each buffer */
-	KnownPage **pages;			/* NULL if it is empty */
+	ModelBuffer *buffers;
 	uint8	   *usage;
 
 	/* A stack of the empty buffers; see has_freelist() */
@@ -96,7 +102,7 @@ csb_create_models(int sample_size)
 		pool->size = (int) (csb_size_factors[number % NUM_FACTORS] * sample_size);
 		Assert(pool->size <= PG_UINT16_MAX);
 
-		pool->pages = palloc0(pool->size * sizeof(KnownPage *));
+		pool->buffers = palloc0(pool->size * sizeof(ModelBuffer));
 		pool->usage = palloc0(pool->size);
 		if (pool->policy == POLICY_PROBATION)
 			init_probation(&pool->probation, palloc0(probation_memory_size(pool->size)), pool->size);
@@ -162,37 +168,38 @@ find_victim_on_probation(ModelPool *pool)
 		note = read_note(probation, buffer);
 		if (look_action(note, false, pool->usage[buffer]) == TICK_TAKE)
 		{
-			evict_on_probation(probation, note, pool->pages[buffer]->id, ticks);
+			evict_on_probation(probation, note, pool->buffers[buffer].id, ticks);
 			admit_on_probation(probation, buffer, pool->pass);
 			return buffer;
 		}
-		pool->usage[buffer] = age_on_probation(probation, buffer, note, pool->pages[buffer]->id,
+		pool->usage[buffer] = age_on_probation(probation, buffer, note, pool->buffers[buffer].id,
 											   pool->usage[buffer], pool->pass);
 	}
 }
 
 /*
- * Return an empty buffer of a model, evicting a page if need be.
+ * Give a page a buffer in a model.  Returns the page that this evicts, or NULL.
  */
-static int
-get_buffer(Models *models, ModelPool *pool)
+static KnownPage *
+bring_in(ModelPool *pool, KnownPage *page)
 {
 	KnownPage  *victim;
 	int			buffer;
 
 	if (pool->num_free > 0)
-		return pool->freelist[--pool->num_free];
+		buffer = pool->freelist[--pool->num_free];
+	else if (pool->policy == POLICY_PROBATION)
+		buffer = find_victim_on_probation(pool);
+	else
+		buffer = find_victim(pool);
 
-	buffer = pool->policy == POLICY_PROBATION ? find_victim_on_probation(pool) : find_victim(pool);
-	victim = pool->pages[buffer];
-	if (victim != NULL)
-	{
-		pool->evictions++;
-		victim->held_by &= ~(1 << pool->number);
-		if (victim->held_by == 0)
-			hash_search(models->known, &victim->id, HASH_REMOVE, NULL);
-	}
-	return buffer;
+	victim = pool->buffers[buffer].page;
+	pool->evictions += victim != NULL;
+	pool->buffers[buffer].page = page;
+	pool->buffers[buffer].id = page->id;
+	page->buffer[pool->number] = buffer;
+	page->held_by |= 1 << pool->number;
+	return victim;
 }
 
 /*
@@ -203,6 +210,7 @@ use_page(Models *models, const PageEvent *event, Policy in_use, ModelCounts *cou
 {
 	bool		found;
 	KnownPage  *page = hash_search(models->known, &event->page, HASH_ENTER, &found);
+	KnownPage  *victims[NUM_MODELS] = {0};
 
 	if (!found)
 		page->held_by = 0;
@@ -219,19 +227,28 @@ use_page(Models *models, const PageEvent *event, Policy in_use, ModelCounts *cou
 		for (int policy = 0; policy < NUM_POLICIES; policy++)
 		{
 			ModelPool  *pool = &models->pools[policy][factor];
-			uint16	   *buffer = &page->buffer[pool->number];
+			uint8	   *usage;
 
 			if (!holds(pool, page))
 			{
 				counts->misses[policy][factor]++;
 				if (policy == POLICY_PROBATION && pool->evictions < pool->size)
 					counts->unsettled_misses[factor]++;
-				*buffer = get_buffer(models, pool);
-				pool->pages[*buffer] = page;
-				page->held_by |= 1 << pool->number;
+				victims[pool->number] = bring_in(pool, page);
+				__builtin_prefetch(victims[pool->number]);
 			}
-			pool->usage[*buffer] = Min(pool->usage[*buffer] + event->times, MAX_USAGE);
+			usage = &pool->usage[page->buffer[pool->number]];
+			*usage = Min(*usage + event->times, MAX_USAGE);
 		}
+	}
+
+	/* Each victim is a cache miss, so we have let the CPU fetch all at once. */
+	for (int number = 0; number < NUM_MODELS; number++)
+	{
+		KnownPage  *victim = victims[number];
+
+		if (victim != NULL && (victim->held_by &= ~(1 << number)) == 0)
+			hash_search(models->known, &victim->id, HASH_REMOVE, NULL);
 	}
 }
 
@@ -249,7 +266,7 @@ drop_page(Models *models, KnownPage *page)
 		if (!holds(pool, page))
 			continue;
 
-		pool->pages[page->buffer[number]] = NULL;
+		pool->buffers[page->buffer[number]].page = NULL;
 		pool->usage[page->buffer[number]] = 0;
 		if (has_freelist(pool))
 			pool->freelist[pool->num_free++] = page->buffer[number];

@@ -30,7 +30,10 @@ typedef struct ModelCounts
 	uint64		real_misses;
 	uint64		misses[NUM_POLICIES][NUM_FACTORS];
 
-	/* Misses in the model with the real pool's size, and its policy at the time */
+	/*
+	 * Misses in the model with the real pool's size, and its policy at the
+	 * time
+	 */
 	uint64		misses_as_run;
 
 	/*

@@ -384,9 +384,8 @@ csb_check_sample(Sample *sample, const Ageing *ageing, EventList *events)
 			__builtin_prefetch(GetBufferDescriptor(entry[PREFETCH_DISTANCE].buf_id));
 
 		/*
-		 * A look writes the count before the mark, and we read them the
-		 * other way round.  So we may see a look early, but never invent a
-		 * hit.
+		 * A look writes the count before the mark, and we read them the other
+		 * way round.  So we may see a look early, but never invent a hit.
 		 */
 		pg_read_barrier();
 		if (still_there(entry, &state))

@@ -181,7 +181,7 @@ csb_reset_server_searches(void)
 void
 csb_read_advisor(AdvisorReport *report)
 {
-	AdvisorShared		copy;
+	AdvisorShared copy;
 	TimestampTz now;
 	uint64		hands;
 

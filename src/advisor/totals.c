@@ -60,9 +60,9 @@ csb_add_round(Totals *totals, const Round *round, const ModelCounts *counts, dou
 		totals->late_misses += round->misses / 4.0;
 
 	/*
-	 * A round reports each page only once.  If its events replaced much of the
-	 * smallest model, such a pool might have missed those pages many times
-	 * since the last round.
+	 * A round reports each page only once.  If its events replaced much of
+	 * the smallest model, such a pool might have missed those pages many
+	 * times since the last round.
 	 */
 	if (smallest_misses > counts->real_misses + SAMPLE_SIZE / 5)
 		totals->late_hits += smallest_misses * PAGES_PER_SAMPLE * Max(lateness / 4, 1);

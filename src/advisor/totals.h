@@ -46,7 +46,7 @@ typedef struct Totals
 
 extern bool csb_round_was_late(const Round *round);
 extern void csb_add_round(Totals *totals, const Round *round, const ModelCounts *counts,
-						   double lateness);
+						  double lateness);
 extern void csb_update_forecast(Totals *totals);
 
 #endif							/* CSB_TOTALS_H */

@@ -268,9 +268,9 @@ read_stretch(Watcher *watcher, int first, int count)
 
 	/*
 	 * Keep found_early only where the server's hand has passed the buffer.
-	 * Otherwise follow_server() would take the flag for an eviction at a later
-	 * tick, and end a search too soon.  Reading that hand takes a spinlock that
-	 * sweepers need, so do it once for the whole stretch.
+	 * Otherwise follow_server() would take the flag for an eviction at a
+	 * later tick, and end a search too soon.  Reading that hand takes a
+	 * spinlock that sweepers need, so do it once for the whole stretch.
 	 */
 	if (found_any)
 	{
@@ -391,7 +391,7 @@ static bool
 end_search(Watcher *watcher, uint64 tick)
 {
 	/*
-	 * We may have been descheduled, so make sure before we cut a long one.  If
+	 * We may have been descheduled, so make sure before we cut a long one. If
 	 * the hand has indeed overtaken us, give up on the rest of this round.
 	 * Either way, we read the hand here at most nine times in a round.
 	 */
@@ -467,7 +467,7 @@ follow_ours(Watcher *watcher)
 	/* The generations count the unseen pages, unless they may have wrapped. */
 	if (travel.to - travel.from > (uint64) 2 * NUM_GENERATIONS * NBuffers)
 		round->unseen_misses = Max(round->unseen_misses,
-								  estimate_unseen(travel, round->misses - misses_before));
+								   estimate_unseen(travel, round->misses - misses_before));
 }
 
 /*

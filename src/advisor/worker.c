@@ -140,7 +140,7 @@ next_nap(double nap_ms, const Round *round, const ModelCounts *counts)
 	double		pools = Max((double) round->misses / NBuffers,
 							counts->misses[POLICY_SERVER][0] / smallest_model);
 	double		rounds_needed = Max(pools * ROUNDS_PER_POOL,
-								   (double) round->ticks / NBuffers * ROUNDS_PER_PASS);
+									(double) round->ticks / NBuffers * ROUNDS_PER_PASS);
 	bool		idle = round->events.count == 0 && round->misses == 0 &&
 		round->ring_pages == 0 && round->ticks == 0;
 

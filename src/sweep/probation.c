@@ -157,8 +157,8 @@ csb_look_on_probation(BufferDesc *buf, BufferState state, uint32 pass)
 							 state_usage(state), own_pass(pass));
 
 	/*
-	 * If the swap fails, the page is most likely being used just now.  Its next
-	 * look will then take the old count for hits, which is near enough.
+	 * If the swap fails, the page is most likely being used just now.  Its
+	 * next look will then take the old count for hits, which is near enough.
 	 */
 	if (usage != state_usage(state) && buffer_try_set_usage(buf, state, usage))
 		mark_removed(buf, state_usage(state) - usage);

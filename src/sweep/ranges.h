@@ -18,7 +18,8 @@
 typedef struct Sweeper
 {
 	SweepSlot  *slot;
-	bool		may_be_quick;	/* do we have a slot, and a bound that allows it? */
+	bool		may_be_quick;	/* do we have a slot, and a bound that allows
+								 * it? */
 
 	/*
 	 * The ticks of our range that are not walked yet.  Between searches,
@@ -26,7 +27,8 @@ typedef struct Sweeper
 	 */
 	TickRange	range;
 	int			position;		/* the buffer of the first of them */
-	int			stop;			/* where they end, or the pool if that is first */
+	int			stop;			/* where they end, or the pool if that is
+								 * first */
 	uint32		pass;			/* the pass that those ticks are of */
 	uint64		pass_start;		/* and its first tick */
 
@@ -37,7 +39,7 @@ typedef struct Sweeper
 	uint64		last_start;		/* first tick of our last claim */
 
 	/* For adopting */
-	uint64		checks_per_tick; /* with 32 bits of fraction */
+	uint64		checks_per_tick;	/* with 32 bits of fraction */
 	SlotRun		to_check;		/* before our next claim */
 } Sweeper;
 

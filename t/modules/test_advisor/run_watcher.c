@@ -91,7 +91,7 @@ PG_FUNCTION_INFO_V1(stage_mark);
 Datum
 stage_mark(PG_FUNCTION_ARGS)
 {
-	SweepMark	mark = {.generation = PG_GETARG_INT32(1), .removed = PG_GETARG_INT32(2)};
+	SweepMark	mark = {.generation = PG_GETARG_INT32(1),.removed = PG_GETARG_INT32(2)};
 
 	csb_marks[PG_GETARG_INT32(0)] = mark;
 	PG_RETURN_VOID();
