@@ -116,6 +116,7 @@ csb_attach_tick_count(void)
 void
 csb_switch_hands(bool use_ours)
 {
+	/* The order matters: the logging collector has no shared memory. */
 	if (IsUnderPostmaster || csb_clock->enabled == use_ours)
 		return;
 

@@ -32,17 +32,17 @@ typedef struct SearchRecord
 typedef struct ClockShared
 {
 	/*
-	 * Only the postmaster writes these two.  The server reads "enabled" at
-	 * every allocation, so it must not share a cache line with the hand.
-	 */
-	volatile bool enabled;
-	pg_atomic_uint32 switches;	/* changes of "enabled"; odd when it is on */
-
-	/*
 	 * The ticks that have been claimed, changed only by atomic adds.  At 10^9
 	 * a second, the count would wrap after 584 years.
 	 */
-	NEW_CACHE_LINE pg_atomic_uint64 hand;
+	pg_atomic_uint64 hand;
+
+	/*
+	 * Only the postmaster writes these two.  The server reads "enabled" at
+	 * every allocation, so it must not share a cache line with the hand.
+	 */
+	NEW_CACHE_LINE volatile bool enabled;
+	pg_atomic_uint32 switches;	/* changes of "enabled"; odd when it is on */
 } ClockShared;
 
 /* Where our sweep has no shared memory, this is a hand that never moves. */

@@ -49,7 +49,7 @@ typedef enum TickAction
 {
 	TICK_SKIP,					/* leave the buffer as it is */
 	TICK_TAKE,					/* make it the victim */
-	TICK_AGE,					/* give it the next usage count */
+	TICK_AGE,					/* keep its page, perhaps with a lower count */
 	TICK_RETRY,					/* it changed meanwhile, so judge it again */
 } TickAction;
 
@@ -154,8 +154,10 @@ typedef struct PageNote
  * shorten it would be to evict hot pages.
  */
 #define USUAL_TICKS		10.0f
-#define MOST_TICKS		256.0f
 #define STEERING		0.4f
+
+/* A mean beyond this many ticks would make open rests too long for their byte. */
+#define LONGEST_MEAN_SEARCH 256.0f
 
 /*
  * See load_has_changed().  Its first mean follows a 16th of a pool of misses,
@@ -174,7 +176,7 @@ typedef struct PageNote
  */
 #define AFRESH_BOOST	3.0f
 
-/* No sound mean or debt comes near this. */
+/* No sound mean comes near this. */
 #define PLAUSIBLE		1000.0f
 
 /* At most about this many of a pool's pages teach, to keep shared writes rare. */
@@ -206,7 +208,8 @@ typedef struct Lessons
 	float		other_reuses;	/* all other returns, and the rescues */
 	float		ticks;			/* for each search */
 
-	float		debt;			/* see PAYMENT_RATE */
+	float		payment;		/* what the next eviction pays; see
+								 * PAYMENT_RATE */
 	float		life[NUM_TIERS];	/* the part that all classes have in
 									 * common */
 	ClassLessons classes[NUM_CLASSES];
@@ -225,7 +228,8 @@ typedef struct Probation
 
 	/*
 	 * For each buffer, the low byte of the pass in which to look at it next.
-	 * One that is missed or garbled comes round again.
+	 * One that is garbled, or missed because a process was held up for a pass,
+	 * comes round again within 256.
 	 */
 	uint8	   *due;
 	volatile PageNote *notes;
@@ -251,7 +255,8 @@ probation_memory_size(int buffers)
 
 /*
  * Forget what sets the classes apart, and give the tiers lifetimes that are in
- * about the proportions of the server's policy.
+ * about the proportions of the server's policy.  There a new page gets two
+ * passes, and a first hit earns it only one more.
  */
 static inline void
 forget_lifetimes(volatile Lessons *lessons, float boost)
@@ -402,6 +407,18 @@ age_mean(volatile float *mean, float share)
 }
 
 static inline float
+mean_ticks(const volatile Lessons *lessons)
+{
+	return clamp_between(lessons->ticks, 1, LONGEST_MEAN_SEARCH);
+}
+
+static inline float
+payment_share(const Probation *probation)
+{
+	return Min(PAYMENT_RATE * probation->weight, 1);
+}
+
+static inline float
 alarm_share(const Probation *probation)
 {
 	return Min(ALARM_RATE * probation->weight, 1 / ALARM_EVICTIONS);
@@ -417,7 +434,7 @@ learn_from_reuse(const Probation *probation, const PageTraits *page, int tier,
 	float		rate = raise_mean(mean, MEAN_RATE * probation->weight);
 	float		step = 1 / Max(rate, rare);
 
-	raise_mean(&probation->lessons->debt, step);
+	raise_mean(&probation->lessons->payment, step * payment_share(probation));
 	adjust_life(probation, page, tier, step);
 }
 
@@ -426,10 +443,12 @@ learn_from_reuse(const Probation *probation, const PageTraits *page, int tier,
  * harm?
  *
  * Small steps cannot follow a sudden change of load.  New pages are then thrown
- * out before their second use, while the old hot set rests on.  It shows as
- * a rise in such returns: to many, or to some of them where no other page is wanted back, as
- * with a queue.  There is nothing to blame on the lifetimes unless this page's
- * was shorter than the average, which is as many passes as a search has ticks.
+ * out before their second use, while the old hot set rests on.  The sign is that
+ * such pages come back more often than pages did of late: many of them, or just
+ * some if no other page is wanted back, as with a queue.
+ *
+ * We blame the lifetimes only if this page's was shorter than the average, which
+ * is as many passes as a search has ticks.
  */
 static inline bool
 load_has_changed(const Probation *probation, const PageTraits *page, int tier)
@@ -439,7 +458,7 @@ load_has_changed(const Probation *probation, const PageTraits *page, int tier)
 
 	return rate > lessons->returns &&
 		rate > (lessons->other_reuses < NEXT_TO_NONE ? SOME_BACK : MANY_BACK) &&
-		life_of(probation, page, tier) < log2f(lessons->ticks) - 0.5f;
+		life_of(probation, page, tier) < log2f(mean_ticks(lessons)) - 0.5f;
 }
 
 static inline void
@@ -474,14 +493,13 @@ learn_from_eviction(const Probation *probation, const PageTraits *page, int tier
 {
 	volatile Lessons *lessons = probation->lessons;
 	float		share = MEAN_RATE * probation->weight;
-	float		debt = clamp_between(lessons->debt, 0, PLAUSIBLE);
-	float		payment = debt * Min(PAYMENT_RATE * probation->weight, 1);
-	float		ticks = clamp_between(lessons->ticks, 1, MOST_TICKS);
+	float		payment = clamp_between(lessons->payment, 0, PLAUSIBLE);
+	float		ticks = mean_ticks(lessons);
 
 	adjust_life(probation, page, tier, -payment - STEERING * log2f(Min(ticks / USUAL_TICKS, 2)));
 
-	lessons->debt = debt - payment;
-	lessons->ticks = ticks + share * (Min((float) search_ticks, 4 * MOST_TICKS) - ticks);
+	age_mean(&lessons->payment, payment_share(probation));
+	lessons->ticks = ticks + share * (Min((float) search_ticks, 4 * LONGEST_MEAN_SEARCH) - ticks);
 	age_mean(&lessons->returns, share);
 	age_mean(&lessons->rescues, share);
 	age_mean(&lessons->first_returns, alarm_share(probation));
@@ -509,8 +527,9 @@ rests_in_open(const PageTraits *page)
  *
  * However often they come, scans leave a count of exactly 1, in the open or not.
  * A scout with a count of 0 shows that there has been none, and outweighs four
- * times the pages that it stands for.  Higher counts weigh a little, so that a
- * hot index does not pass for a scanned table.
+ * times the pages that it stands for.  Any other page with that count weighs a
+ * little, for the sake of a class that has no scout.  So do higher counts, or a
+ * hot index would pass for a scanned table.
  */
 static inline void
 learn_from_rest(const PageTraits *page, Stage stage, int usage)
@@ -520,8 +539,8 @@ learn_from_rest(const PageTraits *page, Stage stage, int usage)
 
 	if (usage == 1)
 		scanned += SCAN_SIGN;
-	else if (usage == 0 && page->is_scout)
-		scanned -= SCANNED_ABOVE;
+	else if (usage == 0)
+		scanned -= page->is_scout ? SCANNED_ABOVE : SCAN_SIGN / 2;
 	else if (usage > 1 && stage == STAGE_OPEN)
 		scanned--;
 	page->class->scanned = Max(scanned, 0);
@@ -578,6 +597,7 @@ count_not_due(const Probation *probation, int first, int count, uint32 pass)
 static inline TickAction
 look_action(PageNote note, bool pinned, int usage)
 {
+	/* A page that rests in the open has yet to have its last pass. */
 	return tick_action(pinned, usage + (note.stage == STAGE_OPEN));
 }
 
@@ -634,7 +654,7 @@ age_on_probation(const Probation *probation, int buffer, PageNote note, PageId i
 	/* A pool of misses takes as many passes as a search has ticks. */
 	open = rests_in_open(&page);
 	if (open)
-		rest = Max(rest, clamp_between(probation->lessons->ticks, 2, MOST_TICKS) * OPEN_REST);
+		rest = Max(rest, mean_ticks(probation->lessons) * OPEN_REST);
 
 	/*
 	 * All pages are unknown at first, and must not all come due together. The

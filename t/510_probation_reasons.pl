@@ -4,6 +4,7 @@ use strict;
 use warnings FATAL => 'all';
 
 use AdvisorTest;
+use PostgreSQL::Test::Utils;
 use ProbationTest;
 use SweepTest;
 use Test::More;
@@ -37,6 +38,16 @@ is(probation($node, 'reason_code, switches'), 'on|3', 'auto is no change from on
 
 restart_with($node, 'clocksweep_batch.advisor = off');
 says($node, 'on', 'probation', 'and needs no advisor');
+
+# The logging collector follows a reload too, but has no shared memory.
+restart_with($node, 'logging_collector = on');
+my $collector = "SELECT pg_current_logfile() ~ 'reloaded'";
+set_and_reload($node, 'clocksweep_batch.probation', 'on');
+set_and_reload($node, 'log_filename', 'reloaded.log');
+wait_for($node, $collector);
+restart_with($node, 'logging_collector = off');
+unlike(join('', map { slurp_file($_) } glob $node->data_dir . '/log/*'),
+	qr/terminated by signal/, 'the logging collector lives through a reload');
 
 # Promise 7
 set_and_reload($node, 'clocksweep_batch.probation', 'on');

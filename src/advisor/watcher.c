@@ -464,8 +464,13 @@ follow_ours(Watcher *watcher)
 
 	read_stretch(watcher, first % NBuffers, travel.to - first);
 
-	/* The generations count the unseen pages, unless they may have wrapped. */
-	if (travel.to - travel.from > (uint64) 2 * NUM_GENERATIONS * NBuffers)
+	/*
+	 * The generations count the unseen pages, unless they may have wrapped.
+	 * Under probation that takes more than a fast hand: a pass evicts only a
+	 * small part of the pool.
+	 */
+	if (travel.to - travel.from > (uint64) 2 * NUM_GENERATIONS * NBuffers &&
+		(!round->probation || round->misses - misses_before > NBuffers / 4))
 		round->unseen_misses = Max(round->unseen_misses,
 								   estimate_unseen(travel, round->misses - misses_before));
 }

@@ -49,15 +49,24 @@ csb_create_probation(void)
 void
 csb_switch_probation(bool wanted)
 {
-	ProbationState state = probation_state();
-	uint32		pass = csb_our_hand() / NBuffers;
+	ProbationState state;
+	uint32		pass;
 	uint8		low_byte;
 
-	if (IsUnderPostmaster || (wanted && csb_clock->enabled) == probation_is_on(state))
+	/* Test this first: the logging collector has no shared memory. */
+	if (IsUnderPostmaster)
 		return;
 
-	/* Resume with the hand's next pass, so that no buffer misses its turn. */
-	low_byte = probation_is_on(state) ? state + pass : state - (pass + 1);
+	state = probation_state();
+	if ((wanted && csb_clock->enabled) == probation_is_on(state))
+		return;
+
+	/*
+	 * Resume with the hand's next pass, so that no buffer misses its turn.
+	 * Nothing is due in the rest of this one.
+	 */
+	pass = csb_our_hand() / NBuffers;
+	low_byte = probation_is_on(state) ? (uint8) (state + pass) : (uint8) (state - (pass + 1));
 
 	csb_shared->empty_pass = pass;
 	pg_atomic_write_u32(&csb_shared->probation, (state / ONE_SWITCH + 1) * ONE_SWITCH + low_byte);
@@ -128,18 +137,19 @@ csb_prefetch_due(int first, int count, uint32 pass)
 }
 
 /*
- * Look at a buffer whose unlocked state is given, and return what that did.
+ * Look at a buffer whose unlocked state is given, and return what that did.  The
+ * search has walked so many ticks.
  */
 TickAction
-csb_look_on_probation(BufferDesc *buf, BufferState state, uint32 pass)
+csb_look_on_probation(BufferDesc *buf, BufferState state, uint32 pass, uint64 ticks)
 {
 	int			buf_id = buffer_index(buf);
+	int			usage = state_usage(state);
 	PageNote	note = read_note(&probation, buf_id);
-	TickAction	action = look_action(note, state_is_pinned(state), state_usage(state));
-	int			usage;
+	TickAction	action = look_action(note, state_is_pinned(state), usage);
+	PageId		page;
 
-	if (action != TICK_SKIP && !state_has_page(state) && state_usage(state) == 0)
-		action = TICK_TAKE;
+	/* In seeking empty buffers we come to pages that are not due.  Leave them. */
 	if (!SERVER_HAS_FREELIST && state_has_page(state) &&
 		probation.due[buf_id] != (uint8) own_pass(pass))
 		return action == TICK_SKIP ? TICK_SKIP : TICK_AGE;
@@ -149,38 +159,49 @@ csb_look_on_probation(BufferDesc *buf, BufferState state, uint32 pass)
 		probation.due[buf_id] = own_pass(pass) + 1;
 		return TICK_SKIP;
 	}
-	if (action == TICK_TAKE)
+
+	/* An empty buffer is taken whatever its note says, and teaches nothing. */
+	if (!state_has_page(state) && usage == 0)
 		return buffer_try_take(buf, state) ? TICK_TAKE : TICK_RETRY;
 
 	/* We read the tag unlocked.  A torn one can only misjudge this page. */
-	usage = age_on_probation(&probation, buf_id, note, page_id(buffer_tag(buf)),
-							 state_usage(state), own_pass(pass));
+	page = page_id(buffer_tag(buf));
 
 	/*
-	 * If the swap fails, the page is most likely being used just now.  Its
+	 * Learn before the swap, which up to 18 leaves us holding a spinlock.  If
+	 * the swap then fails, we have counted one eviction too many.
+	 */
+	if (action == TICK_TAKE)
+	{
+		evict_on_probation(&probation, note, page, ticks);
+		return buffer_try_take(buf, state) ? TICK_TAKE : TICK_RETRY;
+	}
+
+	/*
+	 * If this swap fails, the page is most likely being used just now.  Its
 	 * next look will then take the old count for hits, which is near enough.
 	 */
+	usage = age_on_probation(&probation, buf_id, note, page, usage, own_pass(pass));
 	if (usage != state_usage(state) && buffer_try_set_usage(buf, state, usage))
 		mark_removed(buf, state_usage(state) - usage);
 	return TICK_AGE;
 }
 
 /*
- * Record that a search of so many ticks has taken a buffer, however it found it.
+ * Prepare a victim for its next page, however the search has found it.
  */
 void
-csb_evict_on_probation(BufferDesc *buf, uint32 pass, uint64 ticks)
+csb_admit_on_probation(BufferDesc *buf, uint32 pass)
 {
 	int			buf_id = buffer_index(buf);
-	PageNote	note = read_note(&probation, buf_id);
 
 	/*
-	 * A victim is left empty if another process was quicker to read its page.
-	 * That is no sign of more, and such a buffer is still noted as new.
+	 * An empty buffer that is still noted as new is no sign of more.  It was a
+	 * victim whose page another process was quicker to read.
 	 */
-	if (state_has_page(buffer_state(buf)))
-		evict_on_probation(&probation, note, page_id(buffer_tag(buf)), ticks);
-	else if (!SERVER_HAS_FREELIST && note.stage != STAGE_NEW && csb_shared->empty_pass != pass)
+	if (!SERVER_HAS_FREELIST && !state_has_page(buffer_state(buf)) &&
+		read_note(&probation, buf_id).stage != STAGE_NEW &&
+		(int32) (pass - csb_shared->empty_pass) > 0)
 		csb_shared->empty_pass = pass;
 
 	admit_on_probation(&probation, buf_id, own_pass(pass));
@@ -212,7 +233,7 @@ csb_count_proven(void)
 		return 0;
 	csb_follow_probation(state);
 
-	/* Take one buffer at random from each of so many stretches of the pool. */
+	/* Take one arbitrary buffer from each of so many stretches of the pool. */
 	for (int i = 0; i < sampled; i++)
 	{
 		int			first = (int64) i * NBuffers / sampled;

@@ -43,8 +43,9 @@ probation_is_on(ProbationState state)
 extern void csb_follow_probation(ProbationState state);
 extern void csb_prefetch_due(int first, int count, uint32 pass);
 extern int	csb_count_not_due(int first, int count, uint32 pass);
-extern TickAction csb_look_on_probation(BufferDesc *buf, BufferState state, uint32 pass);
-extern void csb_evict_on_probation(BufferDesc *buf, uint32 pass, uint64 ticks);
+extern TickAction csb_look_on_probation(BufferDesc *buf, BufferState state,
+										uint32 pass, uint64 ticks);
+extern void csb_admit_on_probation(BufferDesc *buf, uint32 pass);
 extern int	csb_heat_on_probation(int buf_id, int usage);
 
 #endif							/* CSB_PROBATION_H */

@@ -70,21 +70,22 @@ count_claims(uint64 claims, uint64 start, int size)
 
 /*
  * At the start of a search, take back the range that we left waiting, unless
- * another process has adopted it.
+ * another process has adopted it.  Returns whether we have a range.
  */
-static inline void
+static inline bool
 resume_range(void)
 {
+	if (unlikely(range_length(MySweep.range) == 0))
+		return false;
+
 	/* Only we can fill the word, so it holds either our range or nothing. */
-	if (likely(range_length(MySweep.range) > 0))
-	{
-		CSB_INJECTION_POINT("clocksweep-take-back");
-		if (unlikely(pg_atomic_exchange_u64(&MySweep.slot->waiting, 0) == 0))
-		{
-			MySweep.range = 0;
-			MySweep.stop = MySweep.position;
-		}
-	}
+	CSB_INJECTION_POINT("clocksweep-take-back");
+	if (likely(pg_atomic_exchange_u64(&MySweep.slot->waiting, 0) != 0))
+		return true;
+
+	MySweep.range = 0;
+	MySweep.stop = MySweep.position;
+	return false;
 }
 
 /*

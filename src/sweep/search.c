@@ -11,7 +11,8 @@
  * hot, one search ages the whole pool up to five times.  We do the same only
  * for half of max_sweep_ticks.  Then we survey the pool for a cold buffer (see
  * survey.c), and should even that fail, take the next unpinned buffer under
- * the hand.  A look under probation takes twice as long, so it counts double.
+ * the hand.  Under probation we age only a quarter, as each look costs twice as
+ * much.
  *
  * Nearly every search ends after a few ticks, and meets no pin and no lock on
  * the way.  Being ready for the other cases would cost more than those ticks
@@ -27,6 +28,8 @@
  */
 #include "postgres.h"
 
+#include <limits.h>
+
 #include "compat.h"
 #include "policy.h"
 #include "settings.h"
@@ -41,7 +44,8 @@
 
 /*
  * Under probation most ticks need no look, and cost next to nothing.  A search
- * may walk this many times max_sweep_ticks of them, short of being a stall.
+ * may walk this many times max_sweep_ticks of them, but never more than half
+ * of what would make it a stall.
  */
 #define TICKS_PER_BOUND		4
 
@@ -73,7 +77,7 @@ try_tick(BufferDesc *buf, BufferState state, bool desperate)
  * swap, judge the buffer again.
  */
 static pg_attribute_always_inline TickAction
-look_at_buffer(BufferDesc *buf, bool probation, bool desperate)
+look_at_buffer(BufferDesc *buf, bool probation, bool desperate, uint64 ticks)
 {
 	TickAction	action;
 
@@ -85,7 +89,7 @@ look_at_buffer(BufferDesc *buf, bool probation, bool desperate)
 			state = buffer_wait_unlocked(buf);
 
 		if (probation && !desperate)
-			action = csb_look_on_probation(buf, state, MySweep.pass);
+			action = csb_look_on_probation(buf, state, MySweep.pass, ticks);
 		else
 			action = try_tick(buf, state, desperate);
 	} while (unlikely(action == TICK_RETRY));
@@ -118,12 +122,12 @@ get_ticks(bool probation)
 static inline BufferDesc *
 survey_pool(bool probation)
 {
-	return csb_survey_pool((csb_max_sweep_ticks - 1) / 2, probation);
+	return csb_survey_pool(csb_max_sweep_ticks > 0 ? (csb_max_sweep_ticks - 1) / 2 : INT_MAX, probation);
 }
 
 /*
  * The search in full.  Our range is not waiting in our slot, and the search has
- * aged so many buffers already.
+ * aged so many buffers already; under probation that is always none.
  */
 static pg_attribute_always_inline BufferDesc *
 full_search(int aged, bool probation)
@@ -171,7 +175,7 @@ full_search(int aged, bool probation)
 		use_ticks(1);
 		ticks++;
 
-		action = look_at_buffer(buf, probation, patience == 0);
+		action = look_at_buffer(buf, probation, patience == 0, ticks);
 		if (action == TICK_TAKE)
 		{
 			under_hand = true;
@@ -190,7 +194,13 @@ full_search(int aged, bool probation)
 			 * A pass's worth of pinned ticks does not prove that all buffers
 			 * are pinned: an old range can overlap a new one, and others walk
 			 * the ticks in between.  Look at each buffer before giving up.
+			 *
+			 * Under probation it is hardly even a sign, since a few pinned
+			 * buffers are due in every pass, while all others may be resting.
+			 * Look for a cold one first.
 			 */
+			if (probation && patience > 0 && (buf = survey_pool(probation)) != NULL)
+				break;
 			slot_count(MySweep.slot, COUNT_ALL_PINNED_SCANS, 1);
 			buf = csb_take_any_buffer(MySweep.position);
 			break;
@@ -199,9 +209,12 @@ full_search(int aged, bool probation)
 
 	if (likely(buf != NULL))
 	{
-		/* Elsewhere, the hand may have passed the buffer in a later pass. */
+		/*
+		 * A victim that was found away from our range is due in the hand's next
+		 * pass, which may be later than ours.
+		 */
 		if (probation)
-			csb_evict_on_probation(buf, under_hand ? MySweep.pass : csb_our_hand() / NBuffers, ticks);
+			csb_admit_on_probation(buf, under_hand ? MySweep.pass : csb_our_hand() / NBuffers);
 		mark_victim(buf);
 	}
 	suspend_range();
@@ -246,7 +259,7 @@ begin_full_search(void)
 	/* A quick search does not check the bound, so it must not get that far. */
 	MySweep.may_be_quick = csb_max_sweep_ticks == 0 || csb_max_sweep_ticks / 2 > QUICK_TICKS;
 
-	resume_range();
+	(void) resume_range();
 	if (!probation_is_on(state))
 		return continue_search(0);
 
@@ -272,13 +285,13 @@ quick_tick(BufferDesc *buf)
 static pg_noinline BufferDesc *
 search_in_range(void)
 {
-	BufferDesc *buf;
-	int			ready;
+	BufferDesc *buf = GetBufferDescriptor(MySweep.position);
+	int			ready = ticks_ready();
 	int			aged;
 
-	resume_range();
-	buf = GetBufferDescriptor(MySweep.position);
-	ready = ticks_ready();
+	/* We read those first, since no load gets past an atomic operation. */
+	if (unlikely(!resume_range()))
+		return continue_search(0);
 
 	for (aged = 0; likely(aged < ready); aged++, buf = buffer_after(buf, 1))
 	{
@@ -306,7 +319,7 @@ search_in_range(void)
 
 /*
  * The quick search where no process has ever had a limit above 1, which is the
- * default on small machines.  No range can be waiting then, so we claim each
+ * default on small machines until probation is first used.  No range can be waiting then, so we claim each
  * tick as the server does.
  */
 static pg_attribute_always_inline BufferDesc *

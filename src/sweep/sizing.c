@@ -12,7 +12,7 @@
 #include "sweep/sweep.h"
 
 /*
- * Under probation a search takes some tens of ticks instead of two or three,
+ * Under probation a search takes ten to fifty ticks instead of two or three,
  * so even a small machine needs batches to keep the hand's writes as rare.
  */
 #define PROBATION_FACTOR	8

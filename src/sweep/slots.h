@@ -11,6 +11,9 @@
  * owner's writes are visible to the next, because the PGPROC changes hands
  * under a spinlock.
  *
+ * Only the postmaster writes "probation".  Any sweeper may write "batching" and
+ * "empty_pass", which are hints.
+ *
  * reset_lock protects at_reset and stats_reset.  Sweepers read neither.
  * They raise longest_search and stalls atomically, and a reset stores zero
  * there.
