@@ -144,21 +144,11 @@ buffer_try_take(BufferDesc *buf, BufferState state)
 #endif
 }
 
-/*
- * Start to fetch a descriptor that we expect to change soon.
- *
- * Compilers for x86-64 turn a prefetch for writing into one for reading, unless
- * they are told the model of CPU.  A line that another core holds would then
- * make one trip to be read, and the swap would wait for a second.
- */
+/* Start to fetch a descriptor that we expect to change soon. */
 static inline void
 buffer_prefetch(BufferDesc *buf)
 {
-#ifdef __x86_64__
-__asm__ __volatile__("prefetchw %0"::"m"(buf->state.value));
-#else
 	__builtin_prefetch(&buf->state, 1);
-#endif
 }
 
 /* Return the descriptor that comes so many after the given one. */

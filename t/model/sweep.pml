@@ -10,7 +10,8 @@
  *
  * Each step makes at most one access to shared memory.  The model allows more
  * than the code does: any size of claim, and adoption from any slot at any
- * time, so "held" and "abandoned" are alike to it.  Spin's memory is
+ * time, so "held" and "abandoned" are alike to it.  A search that goes tick by
+ * tick is a claim of 1 and a walk, over and over.  Spin's memory is
  * sequentially consistent; src/sweep/slots.h says why the protocol needs no
  * barriers on CPUs where it is not.
  *
@@ -161,7 +162,10 @@ searching_on:
 	:: claim(MAX_CLAIM)
 	:: mine != 0 -> break
 	od;
-	walk();
+	if
+	:: walk()
+	:: skip						/* a survey can end a search before its next tick */
+	fi;
 	if
 	:: goto searching_on
 	:: mine == 0
