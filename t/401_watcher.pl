@@ -67,6 +67,9 @@ reports('empty buffers at the end of a fork are a truncation',
 	'dropped 62, dropped 63, truncated 62');
 reports('so is a hot page that made way with no tick',
 	3, ['stage_page(63, 2, 100, 1)'], 'dropped 63, truncated 63, missed 100');
+reports('or one that was hot before probation set its count to 1',
+	3, [ 'stage_hands(0, 640, true)', 'stage_mark(63, 0, 2), stage_page(63, 1, 63, 1)', 'stage_page(63, 2, 100, 1)' ],
+	'||dropped 63, truncated 63, missed 100');
 reports('a page from the middle of a fork goes alone',
 	2, ['stage_page(20, 0, 0, 0)'], 'dropped 20');
 reports('a fork with no page left is gone from its start',

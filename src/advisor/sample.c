@@ -42,6 +42,7 @@ typedef struct SampledPage
 	SweepMark	mark;
 	uint8		generation;		/* the buffer's, when the page arrived */
 	bool		lowered;		/* is its count one too low, by our doing? */
+	bool		was_hot;		/* has its count ever been above 1? */
 
 	/*
 	 * Ticks whose effect we have seen already, although the watcher has yet
@@ -132,6 +133,7 @@ csb_add_to_sample(Sample *sample, const ArrivalList *arrivals, EventList *events
 			.usage = arrival->usage,
 			.mark = arrival->mark,
 			.generation = arrival->mark.generation,
+			.was_hot = arrival->uses > 1,
 			.ticks_to_come = arrival->tick_to_come,
 		};
 
@@ -256,6 +258,7 @@ check_page(Sample *sample, SampledPage *entry, BufferState state,
 		entry->lowered = false;
 
 	entry->ticks_to_come = Min(Max(-hits, 0), MAX_USAGE);
+	entry->was_hot |= usage > 1 || hits > 1;
 	entry->usage = usage;
 	entry->mark = mark;
 
@@ -284,9 +287,11 @@ was_dropped(const SampledPage *entry, uint64 passes)
 
 	/*
 	 * The buffer has been reused.  The server's sweep would have had to age
-	 * it to zero first, and a ring reuses no buffer with a count above 1.
+	 * it to zero first, and a ring gives up a buffer whose count it finds
+	 * above 1.  The present count would not tell us that, since probation
+	 * keeps even hot pages at 1 or 0.
 	 */
-	return entry->usage >= passes && entry->usage > 1;
+	return entry->usage >= passes && entry->was_hot;
 }
 
 static int
@@ -368,6 +373,7 @@ csb_check_sample(Sample *sample, const Ageing *ageing, EventList *events)
 	int			gone = 0;
 	int			first_drop;
 	int			dropped;
+	uint64		server_travel;
 	uint64		passes;
 
 	for (int i = 0; i < sample->count; i++)
@@ -400,7 +406,8 @@ csb_check_sample(Sample *sample, const Ageing *ageing, EventList *events)
 	sample->count -= gone;
 
 	/* Read the hand anew, since we may have been descheduled for any time. */
-	passes = (csb_servers_hand() - ageing->server.from) / NBuffers + 1;
+	server_travel = csb_servers_hand() - ageing->server.from;
+	passes = server_travel == 0 ? 0 : server_travel / NBuffers + 1;
 
 	first_drop = events->count;
 	for (int i = 0; i < gone; i++)
