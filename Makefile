@@ -17,10 +17,14 @@ else
 
 MODULE_big = clocksweep_batch
 OBJS = \
+	src/advisor/absence.o \
+	src/advisor/hand_counts.o \
+	src/advisor/history.o \
 	src/advisor/io_counts.o \
 	src/advisor/models.o \
 	src/advisor/round.o \
 	src/advisor/sample.o \
+	src/advisor/scans.o \
 	src/advisor/shared_state.o \
 	src/advisor/totals.o \
 	src/advisor/trust.o \
@@ -31,6 +35,12 @@ OBJS = \
 	src/hooks.o \
 	src/numa/placement.o \
 	src/numa/topology.o \
+	src/report/evidence.o \
+	src/report/patch.o \
+	src/report/pool.o \
+	src/report/steps.o \
+	src/report/text.o \
+	src/report/verdicts.o \
 	src/settings.o \
 	src/sweep/activity.o \
 	src/sweep/marks.o \
@@ -44,9 +54,11 @@ OBJS = \
 	src/views/batches.o \
 	src/views/forecast.o \
 	src/views/policy.o \
+	src/views/question.o \
 	src/views/reset.o \
 	src/views/row.o \
-	src/views/searches.o
+	src/views/searches.o \
+	src/views/verdicts.o
 PGFILEDESC = "clocksweep_batch - watch the clock sweep, and batch its ticks"
 
 EXTENSION = clocksweep_batch

@@ -6,5 +6,79 @@
 DROP VIEW IF EXISTS clocksweep_batch_advice;
 DROP FUNCTION IF EXISTS clocksweep_batch_advice();
 
+CREATE FUNCTION clocksweep_batch_history(
+    OUT started timestamp with time zone,
+    OUT seconds double precision,
+    OUT size_factor numeric,
+    OUT reads bigint,
+    OUT reads_with_probation bigint,
+    OUT observed_reads bigint,
+    OUT read_ms double precision,
+    OUT caveat_code text,
+    OUT ring_reads bigint,
+    OUT allocations bigint,
+    OUT hand_writes bigint,
+    OUT stalls bigint)
+RETURNS SETOF record
+AS 'MODULE_PATHNAME'
+LANGUAGE C VOLATILE PARALLEL SAFE;
+
+CREATE FUNCTION clocksweep_batch_verdicts(
+    period interval DEFAULT NULL,
+    until timestamp with time zone DEFAULT NULL,
+    min_percent numeric DEFAULT 10,
+    min_saved_ms numeric DEFAULT 100,
+    cached_ms numeric DEFAULT 0.03,
+    stall_ms numeric DEFAULT 10,
+    min_pools numeric DEFAULT 0.5,
+    shrink_hours numeric DEFAULT 24,
+    shrink_reads numeric DEFAULT 10,
+    maybe numeric DEFAULT 150000,
+    likely numeric DEFAULT 800000,
+    OUT topic text,
+    OUT verdict text,
+    OUT reason text,
+    OUT setting text,
+    OUT value text,
+    OUT reads_now double precision,
+    OUT reads_then double precision,
+    OUT covered_percent numeric)
+RETURNS SETOF record
+AS 'MODULE_PATHNAME'
+LANGUAGE C VOLATILE PARALLEL RESTRICTED ROWS 4;
+
+CREATE FUNCTION clocksweep_batch_report(
+    period interval DEFAULT NULL,
+    until timestamp with time zone DEFAULT NULL,
+    min_percent numeric DEFAULT 10,
+    min_saved_ms numeric DEFAULT 100,
+    cached_ms numeric DEFAULT 0.03,
+    stall_ms numeric DEFAULT 10,
+    min_pools numeric DEFAULT 0.5,
+    shrink_hours numeric DEFAULT 24,
+    shrink_reads numeric DEFAULT 10,
+    maybe numeric DEFAULT 150000,
+    likely numeric DEFAULT 800000)
+RETURNS SETOF text
+AS 'MODULE_PATHNAME'
+LANGUAGE C VOLATILE PARALLEL RESTRICTED ROWS 40;
+
+CREATE VIEW clocksweep_batch_history AS SELECT * FROM clocksweep_batch_history();
+
+REVOKE ALL ON FUNCTION clocksweep_batch_history, clocksweep_batch_verdicts,
+    clocksweep_batch_report FROM PUBLIC;
+REVOKE ALL ON clocksweep_batch_history FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION clocksweep_batch_history, clocksweep_batch_verdicts,
+    clocksweep_batch_report TO pg_monitor;
+GRANT SELECT ON clocksweep_batch_history TO pg_monitor;
+
+COMMENT ON FUNCTION clocksweep_batch_history() IS
+    'rows of the view clocksweep_batch_history';
+COMMENT ON FUNCTION clocksweep_batch_verdicts IS
+    'whether to resize the pool, and to use probation, batches and the bound on searches';
+COMMENT ON FUNCTION clocksweep_batch_report IS
+    'the verdicts as lines of text, with the forecast and the steps to take';
+COMMENT ON VIEW clocksweep_batch_history IS
+    'the forecast and the work of the sweep for each interval of the last eight days';
 COMMENT ON FUNCTION clocksweep_batch_reset_advice() IS
     'zero the forecast, keeping what the advisor has learnt';

@@ -2,7 +2,7 @@
 --
 --     psql -X -f do-i-need-it.sql [-v seconds=30] [-v maybe=RATE] [-v likely=RATE]
 --
--- This is for servers without the library; report.sql tells far more on those
+-- This is for servers without the library; the report tells far more on those
 -- that have it.  Run it at the busiest time of day.  It installs and writes
 -- nothing, needs no privileges, and works on a primary or a standby.  See
 -- docs/do-i-need-it.md for the two rates, which are rules of thumb.
@@ -40,17 +40,22 @@ SELECT buffers_alloc AS first_count,
        coalesce(stats_reset::text, '') AS first_reset
 FROM pg_stat_bgwriter \gset
 
--- Sleep in the client, where no statement can time out.  An idle session still
--- could, so those timeouts are lifted until we wake.
+-- Sleep in the client, or in short statements if an idle session would time
+-- out.  Behind a pooler, a setting that lifted the timeout would outlive us.
 \warn Sampling for :duration s ...
-SELECT current_setting('idle_session_timeout') AS idle_timeout,
-       current_setting('idle_in_transaction_session_timeout') AS idle_in_transaction_timeout,
-       set_config('idle_session_timeout', '0', false),
-       set_config('idle_in_transaction_session_timeout', '0', false) \gset
-\set slept `sleep :duration`
-SELECT set_config('idle_session_timeout', :'idle_timeout', false),
-       set_config('idle_in_transaction_session_timeout', :'idle_in_transaction_timeout', false),
-       pg_stat_clear_snapshot() \gset
+SELECT bool_and(setting = '0') FILTER (WHERE name ~ '^idle') AS may_idle,
+       least(min(nullif(setting::int, 0)) FILTER (WHERE name !~ '^idle') / 2000.0, 1) AS nap
+FROM pg_settings WHERE name ~ '^(idle_.*session|statement|transaction)_timeout$' \gset
+\if :may_idle
+    \set slept `sleep :duration`
+\else
+    \set callers_quiet :QUIET
+    \set QUIET on
+    SELECT format('DO $$ BEGIN PERFORM pg_sleep(%s); END $$', :nap)
+    FROM generate_series(1, ceil(:duration / :nap)::int) \gexec
+    \set QUIET :callers_quiet
+\endif
+SELECT pg_stat_clear_snapshot() \gset
 
 SELECT current_setting('shared_buffers') AS shared_buffers,
        allocations,

@@ -144,6 +144,48 @@ clocksweep_batch_forecast_caveat:
         usage: GAUGE
         description: 1 while this pool's forecast has that caveat
 
+# The report's verdicts on the last 25 hours; shrinking needs 24.
+clocksweep_batch_verdict:
+  master: true
+  query: |
+    SELECT topic, verdict, coalesce(setting, '') AS setting, coalesce(value, '') AS value, 1 AS info
+    FROM clocksweep_batch_verdicts(period => '25 hours')
+  metrics:
+    - topic:
+        usage: LABEL
+        description: pool, probation, batches or stalls
+    - verdict:
+        usage: LABEL
+        description: The function's verdict
+    - setting:
+        usage: LABEL
+        description: The setting to change, if any
+    - value:
+        usage: LABEL
+        description: Its new value
+    - info:
+        usage: GAUGE
+        description: 1 for the present verdict on each topic
+
+clocksweep_batch_verdict_basis:
+  master: true
+  query: |
+    SELECT topic, reads_now, reads_then, covered_percent::float8 AS covered_percent
+    FROM clocksweep_batch_verdicts(period => '25 hours')
+  metrics:
+    - topic:
+        usage: LABEL
+        description: pool, probation, batches or stalls
+    - reads_now:
+        usage: GAUGE
+        description: Reads a second without the change
+    - reads_then:
+        usage: GAUGE
+        description: Reads a second with it
+    - covered_percent:
+        usage: GAUGE
+        description: Share of the 25 hours that the verdict rests on
+
 # Whichever sweep is in use.  NaN while nothing measures it.
 clocksweep_batch_stalls:
   master: true

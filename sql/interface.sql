@@ -7,6 +7,12 @@ SELECT * FROM clocksweep_batch_clock \gdesc
 SELECT * FROM clocksweep_batch_forecast \gdesc
 SELECT * FROM clocksweep_batch_stalls \gdesc
 SELECT * FROM clocksweep_batch_probation \gdesc
+SELECT * FROM clocksweep_batch_history \gdesc
+SELECT * FROM clocksweep_batch_verdicts() \gdesc
+
+SELECT topic, reason <> '' AS explained FROM clocksweep_batch_verdicts();
+SELECT substring(line FROM '^\w+:') AS label FROM clocksweep_batch_report() AS line
+WHERE line ~ '^(Server|Pool|Patch|Batches|Next):';
 
 SELECT active = (inactive_reason IS NULL) AS explained,
        cpus >= numa_nodes AND numa_nodes >= 1 AS sane_topology,

@@ -1,6 +1,6 @@
 \getenv srcdir PG_ABS_SRCDIR
 \i :srcdir/sql/pgtap_setup.psql
-SELECT plan(33);
+SELECT plan(41);
 SET LOCAL client_min_messages = warning;	-- the advisor may be off
 
 CREATE ROLE regress_clocksweep_user;
@@ -8,7 +8,8 @@ CREATE ROLE regress_clocksweep_monitor IN ROLE pg_monitor;
 CREATE TEMP TABLE readers AS
 SELECT 'SELECT * FROM clocksweep_batch_' || name AS query
 FROM unnest('{status,status(),backends,backends(),clock,clock(),
-              forecast,forecast(),stalls,stalls(),probation,probation()}'::text[]) name;
+              forecast,forecast(),stalls,stalls(),probation,probation(),
+              history,history(),verdicts(),report()}'::text[]) name;
 CREATE TEMP TABLE resets AS
 SELECT 'SELECT clocksweep_batch_' || name AS query
 FROM unnest('{reset(),reset_advice(),reset_counters()}'::text[]) name;

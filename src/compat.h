@@ -52,6 +52,14 @@
 #define MyProcNumber (MyProc->pgprocno)
 #endif
 
+#if PG_VERSION_NUM >= 160000
+#define CSB_DIRECT_IO ((io_direct_flags & IO_DIRECT_DATA) != 0)
+#define CSB_GET_GUC_VARIABLES(count) get_guc_variables(count)
+#else
+#define CSB_DIRECT_IO false
+#define CSB_GET_GUC_VARIABLES(count) (*(count) = GetNumConfigOptions(), get_guc_variables())
+#endif
+
 #if PG_VERSION_NUM < 160000
 extern PGDLLEXPORT void _PG_init(void);
 #endif

@@ -9,7 +9,7 @@ use Test::More;
 # From the top down, as in docs/design.md.  A name is a folder, or a pair of a
 # C file and its header.
 my @floors = (
-	[qw(clocksweep_batch hooks)], [qw(views)], [qw(advisor)], [qw(sweep)],
+	[qw(clocksweep_batch hooks)], [qw(views)], [qw(report)], [qw(advisor)], [qw(sweep)],
 	[qw(numa)], [qw(clock settings)], [qw(hook_api policy)], [qw(buffer)],
 	[qw(compat)]);
 my %depth = map {

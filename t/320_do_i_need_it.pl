@@ -3,6 +3,7 @@ use strict;
 use warnings FATAL => 'all';
 
 use KnownLoad;
+use PostgreSQL::Test::Utils;
 use PsqlScript;
 use SweepTest;
 use Test::More;
@@ -106,8 +107,11 @@ bgwriter_delay = 10ms});
 like(ask(sub { })->{stalls}, qr/^run report.sql/, 'where the advisor counts stalls, it says so');
 
 $node->safe_psql('postgres', "ALTER ROLE guest SET idle_session_timeout = '2s'");
-$row = ask(sub { sleep 3 });
-is($row->{status}, 0, 'it outlasts idle_session_timeout') or diag $row->{error};
-like($row->{settings_after}, qr/ idle_session_timeout=2000 /, 'and puts that back');
+$node->safe_psql('postgres', "ALTER ROLE guest SET log_statement = 'all'");
+set_and_reload($node, 'bgwriter_delay', '10ms');
+my $offset = -s $node->logfile;
+$row = ask(sub { sleep 3 }, 'seconds=3');
+like($row->{answer}, qr/^no:/, 'it outlasts idle_session_timeout') or diag $row->{error};
+unlike(slurp_file($node->logfile, $offset), qr/set_config|statement: SET/, 'and sets nothing that a pooler could pass on');
 
 done_testing();

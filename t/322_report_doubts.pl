@@ -1,10 +1,10 @@
-# examples/report.sql recommends nothing that it has not measured, and says why.
-# Its window, its errors, a standby and stalls are tested here too.
+# The report recommends nothing that it has not measured, says why, and needs no
+# reset.  Its periods, its errors and a standby are tested here too.
 use strict;
 use warnings FATAL => 'all';
 
 use AdvisorTest;
-use KnownLoad;
+use PostgreSQL::Test::Utils;
 use PsqlScript;
 use ReportTest;
 use SweepTest;
@@ -42,63 +42,74 @@ my $uniform = 'random() * ' . 5 * $POOL;
 refused(report($node, $_), (split /=/)[0] . ' must be a', "$_ is refused")
   for 'seconds=0', "seconds=1'; --", 'min_percent=', 'cached_ms=-1', 'shrink_hours=1 OR true';
 
+for my $bad (
+	"period => '-1 s'", "period => '0'", "until => now() + '1 min'", "until => '-infinity'",
+	"min_percent => 'NaN'", "likely => 'Infinity'", 'stall_ms => NULL', 'min_pools => -1', 'shrink_hours => 193')
+{
+	my ($name) = $bad =~ /(\w+)/;
+
+	like(($node->psql('postgres', "SELECT clocksweep_batch_$_($bad)"))[2], qr/ERROR: +"$name" must be/, "$_ refuses $bad")
+	  for qw(verdicts report);
+}
+
+# Wait until an interval has begun, so that a load has one to itself.
+sub next_interval
+{
+	my $count = 'SELECT count(*) FROM clocksweep_batch_history';
+
+	wait_for($node, "SELECT ($count) > " . $node->safe_psql('postgres', $count));
+	return;
+}
+
 run_load($node, reading(1.5 * $POOL, $uniform));
-undecided(report($node, @DEAR), qr/learn/,
-	qr/^After \d+ min, .* have a superuser run SELECT "Odd 'Name"\.clocksweep_batch_reset_advice\(\)/,
-	'while the advisor is learning');
+undecided(report($node, @DEAR), qr/learning/, qr/^Ask again in \d+ min/, 'while the advisor is learning');
+is(verdict($node, 'pool', 'min_saved_ms=99999')->{verdict}, 'keep', 'unless the waiting cannot matter');
 
-run_load($node, reading(15 * $POOL, $uniform));
-$node->safe_psql('postgres', 'GRANT EXECUTE ON FUNCTION clocksweep_batch_reset_advice TO watcher');
-undecided(report($node, @DEAR), qr/learn/, qr/^Now, run SELECT/, 'when it has learnt, but the count includes that time');
-undecided(report_during($node, sub { }, @DEAR, 'seconds=1'), qr/learn/, qr/^Now, run SELECT/,
-	'however short the window');
+run_load($node, reading(10 * $POOL, $uniform));
+next_interval();
+run_load($node, reading(5 * $POOL, $uniform));
+my $verdict = verdict($node, 'pool', @DEAR);
+ok($verdict->{verdict} eq 'grow' && $verdict->{covered_percent} < 100,
+	'once it has learnt, there is a verdict on the rest of the time, with no reset');
 
-learn($node, $uniform, 1, 5 * $POOL);
 my $since = 'SELECT min(since) FROM clocksweep_batch_forecast';
 my $before = $node->safe_psql('postgres', $since);
-like(report($node, @DEAR)->{Pool}, qr/^Grow/, 'after a reset, there is a verdict');
+undecided(report($node, @DEAR, 'min_pools=500'), qr/too few reads|learning/, qr/^Ask again in \d+ min/, 'with too few reads');
 is($node->safe_psql('postgres', $since), $before, 'the report resets nothing');
-undecided(report($node, @DEAR, 'min_pools=5'), qr/too few reads: \d+, where 10000/, qr/^Try again in \d+ min/,
-	'with too few reads');
-undecided(report($node, 'min_pools=999999999', 'min_saved_ms=999999', 'cached_ms=.5'),
-	qr/too few reads/, qr/^Even saving all .* 24 hours/, 'which are not worth waiting for');
 
-# The window's reads are its own, and its rate is over the time that passed.
-$node->safe_psql('postgres', "ALTER ROLE watcher SET idle_session_timeout = '2s'");
-my $misses;
-my $report = report_during($node, sub { $misses = run_load($node, reading(2 * $POOL, $uniform)); sleep 2 },
-	@DEAR, 'seconds=1');
-my ($rate) = $report->{Reads} =~ /^(\d+)/;
-ok( $misses / $report->{in_all} - 1 <= $rate && $rate <= ($misses + 300) / $report->{slept},
-	"a window with $misses reads has $rate a second, and outlasts idle_session_timeout");
-like($report->{Pool}, qr/^Grow/, 'and has a verdict');
-$node->safe_psql('postgres', 'ALTER ROLE watcher RESET idle_session_timeout');
+# This ends an interval at once.
+my $earlier = $node->safe_psql('postgres', 'SELECT now() FROM clocksweep_batch_reset_advice(), next_round()');
+run_load($node, $PAUSE . unwatched(10 * $POOL, $uniform) . $RESUME);
+undecided(report($node, @DEAR), qr/faster than/, qr/^Ask again after/, 'a late worker');
+is(verdict($node, 'pool', @DEAR, "period='1 h'", "until='$earlier'")->{verdict}, 'grow', 'the time before that can be asked about');
 
-is( psql_sampling(
-		$node, q{
-SET idle_in_transaction_session_timeout = '2s';
-\set ON_ERROR_STOP off
-\set AUTOCOMMIT off
-\i examples/report.sql
-SELECT current_setting('idle_in_transaction_session_timeout') || ' ' || :'ON_ERROR_STOP' AS afterwards},
-		sub { sleep 3 }, '--set=seconds=1')->{afterwards},
-	'2s off',
-	"it also outlasts the timeout of a transaction, and leaves the caller's settings as they were");
+# A window has the intervals that overlap it.
+$node->safe_psql('postgres', 'SELECT clocksweep_batch_reset_advice(), next_round()');
+my $report = report_during($node, sub { run_load($node, reading(3 * $POOL, $uniform)); sleep 1 }, @DEAR, 'seconds=1');
+like($report->{Pool}, qr/^Grow/, 'a window has a verdict');
+
+# A pooler may hand the connection on after any transaction.
+for my $timeout (qw(idle_session_timeout idle_in_transaction_session_timeout))
+{
+	my $offset = -s $node->logfile;
+	my $run = psql_sampling(
+		$node, qq{
+SET $timeout = '2s';
+SET statement_timeout = '900ms';
+SET log_statement = 'all';
+\\set ON_ERROR_STOP off
+\\set AUTOCOMMIT @{[ $timeout =~ /transaction/ ? 'off' : 'on' ]}
+\\i examples/report.sql
+SELECT :'ON_ERROR_STOP' AS afterwards},
+		sub { sleep 3 }, '--set=seconds=3');
+
+	like("$run->{output}$run->{error}", qr/^Next: .*\nafterwards\|off\nSampling.*\n\z/m, "it outlasts $timeout");
+	cmp_ok($run->{in_all}, '>=', 3, 'waits for its window');
+	unlike(slurp_file($node->logfile, $offset), qr/set_config|statement: SET/, 'and sets nothing');
+}
 
 my (undef, $out, $err) = $node->psql('postgres', "\\setenv PATH /nowhere\n\\set seconds 30\n\\i examples/report.sql");
 like("$out $err", qr/^ .*ERROR: +the window was cut short/s, 'a window that was not waited for is no result');
-
-undecided(report_during($node, sub { }, @DEAR, 'seconds=1'), qr/too few reads/, qr/^Try again (?:under load|with -v seconds=\d+)/,
-	'an idle window after a busy time');
-undecided(report_during($node, sub { learn($node, $uniform, 1, 10 * $POOL) }, @DEAR, 'seconds=1'),
-	qr/reset during the window/, qr/^Try again under load/, 'a reset in the window');
-
-run_load($node, 'SELECT clocksweep_batch_reset_advice(), next_round();');
-like(report_during($node, sub { run_load($node, reading(10 * $POOL, $uniform)) }, @DEAR, 'seconds=1')->{Pool},
-	qr/^Grow/, 'a window can begin right after a reset');
-
-run_load($node, $PAUSE . unwatched(10 * $POOL, $uniform) . $RESUME);
-undecided(report($node, @DEAR), qr/faster than/, qr/^Once the cause is gone, run SELECT/, 'a late worker');
 
 my $standby = start_standby($node);
 learn($standby, $uniform, 15 * $POOL, 5 * $POOL);
@@ -106,15 +117,10 @@ $report = report($standby, @DEAR);
 like("$report->{Server} $report->{Pool}", qr/ standby;.* Grow/, 'a standby gets its verdict');
 $standby->stop;
 
-# The statistics of 15 do not tell a ring's reads from others.
-my @ring_reads =
-  server_major() >= 16
-  ? (qr/^Many reads are by large scans/, qr/^When the scans are over, run SELECT .* only a restart/)
-  : (qr/^The advisor did not see many of the reads/, qr/^Try again in 2 min\. .* run SELECT/);
 sparse_table($node, 5 * $POOL, 'large');
 learn($node, $uniform, 15 * $POOL, 5 * $POOL);
 run_load($node, 'SELECT count(*) FROM large;');
-undecided(report($node, @DEAR), @ring_reads, 'when a large scan makes half of the reads');
+like(report($node, @DEAR)->{Pool}, qr/^Grow it to .*: at least [23]\d% fewer/, "a scan's reads are supposed to stay");
 
 # The table stays in the pool, though it is scanned through a ring.
 $node->restart;
@@ -125,32 +131,19 @@ run_load($node,
 	"SELECT clocksweep_batch_reset_advice(), next_round();\n"
 	  . reading(5000, 'random() * 100')
 	  . "SELECT count(*), next_round() FROM scanned;\n" x 5);
-$report = report($node, @DEAR, 'shrink_hours=0', 'shrink_reads=999999');
+$report = report($node, 'min_saved_ms=99999', 'shrink_hours=0', 'shrink_reads=999999');
 like($report->{Pool}, qr/^Keep it\. .* through a ring/, 'a pool that holds a scanned table is not shrunk');
 
 set_and_reload($node, 'clocksweep_batch.advisor', 'off');
-wait_for($node, 'SELECT stalls IS NULL FROM clocksweep_batch_stalls');
 $report = report($node);
-undecided($report, qr/not running/, qr/^Start the advisor/, 'without the advisor');
+undecided($report, qr/advisor is off/, qr/^Start the advisor\.  Turn .* reload/, 'without the advisor');
 is($report->{Stalls}, 'not measured', 'stalls that nothing counts are not ruled out');
 
 restart_with($node, "shared_preload_libraries = ''");
-undecided(report_during($node, sub { }, 'seconds=1'), qr/not running/, qr/^Start the advisor/, 'without the preload');
-
-# A pool that is large enough to stall
-restart_with($node, "shared_preload_libraries = 'clocksweep_batch'\nshared_buffers = 26000");
-$node->safe_psql('postgres', 'ALTER SYSTEM RESET ALL');
-$node->restart;
-worker_pid($node);
-run_load($node, reading(109_000, 'i'));
-watched_stall($node);
-learn($node, 'random() * 110000', 1, 60_000);
-$report = report($node, 'stall_ms=0');
-like($report->{Stalls}, qr/^[1-9]\d* since .* took about [\d.]+ ms/, 'a stall is reported');
-like("$report->{Patch} $report->{Next}", qr/^Worth trying: its bound .* Try the patch on a standby/,
-	'and is a reason for the patch');
-like(report($node, 'stall_ms=999999')->{Patch}, qr/^Not needed/, 'unless it was short');
-like(report_during($node, sub { }, 'seconds=1')->{Stalls}, qr/^0 since/, 'a window counts only its own');
+undecided(report_during($node, sub { }, 'seconds=1'), qr/advisor is off/,
+	qr/^Start the advisor\.  Add .*shared_preload_libraries/, 'without the preload');
+like(join(' ', @{ verdict($node, 'stalls') }{qw(verdict reason)}), qr/^unknown .*shared_preload_libraries/,
+	'a verdict says what to do, too');
 
 SKIP:
 {

@@ -72,7 +72,7 @@ is(status($node, 'clocksweep_batch_size()'), 64, 'batching is in force');
 saves($node, 'batches', 90_000, ('random() * 50035') x 2, @uniform);
 
 set_and_reload($node, 'clocksweep_batch.enabled', 'off');
-saves($node, 'after a switch', 20_000, ('random() * 50035') x 2, @uniform);
+saves($node, 'after a switch', 60_000, ('random() * 50035') x 2, @uniform);
 set_and_reload($node, 'clocksweep_batch.enabled', 'on');
 
 $result = observe($node, { load => reading(4000, '100000 + i') });

@@ -28,4 +28,26 @@ right_or_says($result, { map { $_ => $result->{reads} } 1, 2 }, 'replay|too_few_
 my $replay = { warm_up => connect_to($primary) . $updates, load => $updates x 2, buffers => 2 * $POOL };
 right_or_says(measure($standby, $replay), true_reads($standby, $replay, 0.5), 'replay', 'replay of resident pages');
 
+# Replay finds a resident page by a path that raises no count.
+my $inserts = on_primary('INSERT INTO indexed SELECT md5(random()::text) FROM generate_series(1, 100)') . "SELECT next_round() \\gset\n";
+$primary->safe_psql(
+	'postgres', q{
+SET synchronous_commit = local;
+CREATE TABLE indexed AS SELECT md5(g::text) AS key FROM generate_series(1, 100000) g;
+CREATE INDEX ON indexed (key) WITH (fillfactor = 45);
+ALTER SYSTEM SET full_page_writes = off;
+SELECT pg_reload_conf();
+CHECKPOINT});
+
+# The startup process reports its reads when it replays a checkpoint, and on 15 never.
+my $report = on_primary('CHECKPOINT') . $inserts;
+$replay = {
+	warm_up => connect_to($primary) . $inserts x 60 . $report,
+	load => ($inserts . reading(50, 'i')) x 40 . $report
+};
+$result = measure($standby, $replay);
+cmp_ok(true_reads($standby, $replay, 0.5)->{0.5}, '>', $result->{reads} + 1000, 'half the pool reads pages for replay')
+  if server_major() >= 16;
+is(row_of($result, 0.5)->{caveat_code}, 'replay', 'which the forecast admits that it cannot tell');
+
 done_testing();

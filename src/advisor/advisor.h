@@ -8,15 +8,16 @@
  * (watcher.c) and the hits on a sample of them (sample.c), and reports both as
  * events.  The models replay those on pools of other sizes and policies
  * (models.c).  What they count is added up with the server's own statistics
- * (totals.c, io_counts.c), and posted in shared memory (shared_state.c).
- * trust.c says how far the results can be believed.
+ * (totals.c, io_counts.c), and posted in shared memory (shared_state.c), both
+ * as a sum and by interval (history.c).  trust.c says how far the results can
+ * be believed.
  *
  *-------------------------------------------------------------------------
  */
 #ifndef CSB_ADVISOR_H
 #define CSB_ADVISOR_H
 
-#include "advisor/totals.h"
+#include "advisor/trust.h"
 #include "clock.h"
 
 #define ADVISOR_NAME	"clocksweep_batch advisor"
@@ -43,16 +44,41 @@ typedef enum AdvisorState
 typedef struct AdvisorReport
 {
 	AdvisorState state;
+	Doubts		worker_doubts;	/* those that follow from the state */
+	TimestampTz since;			/* the last reset */
 	Totals		totals;
+	int64		reads[NUM_POLICIES][NUM_FACTORS];	/* the forecast */
 	SearchRecord searches;		/* of the server's own sweep */
 } AdvisorReport;
 
-/* Why something is as it is, for programs and for people */
-typedef struct Reason
+/* A private copy of its history, which ends at the present time */
+typedef struct HistoryCopy
 {
-	const char *code;
-	const char *sentence;
-} Reason;
+	AdvisorState state;
+	History    *history;		/* NULL if it has no results */
+	double		now;			/* by the history's clock */
+	TimestampTz wall_now;		/* the same moment */
+} HistoryCopy;
+
+/* Why the advisor has no results, and what to do about that */
+typedef struct Absence
+{
+	const char *cause;
+	const char *hint;
+} Absence;
+
+/* What the wall clock would have shown, had it always run as it does now */
+static inline TimestampTz
+wall_time(const HistoryCopy *copy, double time)
+{
+	return copy->wall_now - (int64) ((copy->now - time) * USECS_PER_SEC);
+}
+
+static inline bool
+advisor_has_results(AdvisorState state)
+{
+	return state >= ADVISOR_STOPPED;
+}
 
 static inline bool
 advisor_is_measuring(const AdvisorReport *report)
@@ -70,14 +96,14 @@ extern bool csb_have_advisor;
 extern void csb_request_advisor(void);
 extern void csb_create_advisor(void);
 extern void csb_read_advisor(AdvisorReport *report);
+extern void csb_read_history(HistoryCopy *copy);
+extern void csb_record_hands(void);
 extern void csb_reset_advice(void);
 extern void csb_reset_server_searches(void);
 
-/* trust.c */
-extern bool csb_check_results(const AdvisorReport *report);
-extern bool csb_has_estimate(const Totals *totals);
-extern double csb_modelled_share(const Totals *totals);
-extern Reason csb_forecast_caveat(const AdvisorReport *report, int factor);
+/* absence.c */
+extern Absence csb_explain_absence(AdvisorState state);
+extern bool csb_check_results(AdvisorState state, const char *wanted);
 
 /* worker.c */
 extern void csb_register_advisor(void);

@@ -18,8 +18,16 @@
 
 #include "advisor/io_counts.h"
 #include "common/relpath.h"
+#include "miscadmin.h"
+#include "storage/bufmgr.h"
 #include "storage/fd.h"
 #include "utils/pgstat_internal.h"
+
+/* The size of a bulk write's ring; see GetAccessStrategy() */
+#define BULK_RING_PAGES Min(16 * 1024 * 1024 / BLCKSZ, NBuffers / 8)
+
+/* No call that reads is quicker than this, even from the kernel's cache. */
+#define QUICKEST_CALL_US 0.25
 
 #if SERVER_COUNTS_RINGS
 
@@ -46,22 +54,30 @@ csb_read_io_counts(IoCounts *counts)
 		{
 			int64		reads = PAGES(io, context, IOOP_READ);
 			int64		hits = io->counts[IOOBJECT_RELATION][context][IOOP_HIT];
+			int64		extends = PAGES(io, context, IOOP_EXTEND);
+			int64		reuses = io->counts[IOOBJECT_RELATION][context][IOOP_REUSE];
 
 			counts->reads += reads;
 			counts->hits += hits;
-			counts->replay_hits += type == B_STARTUP ? hits : 0;
-			counts->extends += PAGES(io, context, IOOP_EXTEND);
-			counts->ring_reuses += io->counts[IOOBJECT_RELATION][context][IOOP_REUSE];
+			counts->extends += extends;
+			counts->ring_reuses += reuses;
 
 			if (context == IOCONTEXT_NORMAL)
 			{
 				counts->timed_reads += reads;
+				counts->read_calls += io->counts[IOOBJECT_RELATION][context][IOOP_READ];
 				counts->read_us += io->times[IOOBJECT_RELATION][context][IOOP_READ];
 			}
 			else if (context == IOCONTEXT_BULKREAD || context == IOCONTEXT_VACUUM)
 			{
 				counts->ring_reads += reads;
 				counts->ring_hits += hits;
+				counts->scan_hits += context == IOCONTEXT_BULKREAD ? hits : 0;
+			}
+			else if (context == IOCONTEXT_BULKWRITE)
+			{
+				counts->bulk_pages += reads + extends - reuses;
+				counts->bulk_evictions += io->counts[IOOBJECT_RELATION][context][IOOP_EVICT];
 			}
 		}
 	}
@@ -160,31 +176,78 @@ csb_read_io_counts(IoCounts *counts)
 #endif							/* SERVER_COUNTS_RINGS */
 
 /*
- * Add to *total what the counts have grown by between two readings.
+ * Return how many pages CREATE DATABASE has filled between two readings.  They
+ * count as neither reads nor extends, but they go through a ring, whose reuses
+ * and evictions do count.  A ring that was reused must also have been full,
+ * even if it was filled from the freelist, with no eviction.
+ */
+static int64
+copied_pages(const IoCounts *before, const IoCounts *now)
+{
+	int64		explained = now->bulk_pages - before->bulk_pages;
+	int64		taken = now->bulk_evictions - before->bulk_evictions;
+
+	if (explained < -BULK_RING_PAGES)
+		taken = Max(taken, BULK_RING_PAGES);
+	return Max(taken - explained, 0);
+}
+
+/*
+ * Store in *growth what the counts have grown by between two readings.
  *
  * If they have fallen, someone has reset the statistics or dropped a database.
  * What was read between the two readings is unknown then, and we return false.
  */
 bool
-csb_add_io_counts(IoCounts *total, const IoCounts *before, const IoCounts *now)
+csb_io_growth(IoCounts *growth, const IoCounts *before, const IoCounts *now)
 {
+	int64		to_time = Max(now->timed_reads - before->timed_reads, 0);
+	double		least_us = QUICKEST_CALL_US * Max(now->read_calls - before->read_calls, 0);
+
+	memset(growth, 0, sizeof(IoCounts));
 	if (now->reads < before->reads || now->hits < before->hits)
 		return false;
 
-	total->reads += now->reads - before->reads;
-	total->hits += now->hits - before->hits;
-	total->extends += Max(now->extends - before->extends, 0);
-	total->ring_reuses += Max(now->ring_reuses - before->ring_reuses, 0);
-	total->ring_reads += Max(now->ring_reads - before->ring_reads, 0);
-	total->ring_hits += Max(now->ring_hits - before->ring_hits, 0);
-	total->replay_hits += Max(now->replay_hits - before->replay_hits, 0);
-	total->scanned_rows += Max(now->scanned_rows - before->scanned_rows, 0);
+	growth->reads = now->reads - before->reads;
+	growth->hits = now->hits - before->hits;
+	growth->extends = Max(now->extends - before->extends, 0);
+	growth->ring_reuses = Max(now->ring_reuses - before->ring_reuses, 0);
+	growth->ring_reads = Max(now->ring_reads - before->ring_reads, 0);
+	growth->ring_hits = Max(now->ring_hits - before->ring_hits, 0);
+	growth->scan_hits = Max(now->scan_hits - before->scan_hits, 0);
+	growth->scanned_rows = Max(now->scanned_rows - before->scanned_rows, 0);
+	growth->copied = copied_pages(before, now);
 
-	/* Leave out the periods in which track_io_timing was off. */
-	if (now->read_us > before->read_us && now->timed_reads > before->timed_reads)
+	/*
+	 * Leave out reads that came with too little time.  If sessions differ in
+	 * whether they time theirs, some untimed ones are mixed up with the rest,
+	 * so keep the evidence of that.  On 15 new pages come with no time
+	 * either.
+	 */
+	if (now->read_us - before->read_us > least_us && to_time > 0)
 	{
-		total->timed_reads += now->timed_reads - before->timed_reads;
-		total->read_us += now->read_us - before->read_us;
+		growth->timed_reads = to_time;
+		growth->read_us = now->read_us - before->read_us;
+		growth->oddly_timed = track_io_timing ? 0 : to_time;
 	}
+	else if (track_io_timing && SERVER_COUNTS_RINGS)
+		growth->oddly_timed = to_time;
 	return true;
+}
+
+void
+csb_add_io_counts(IoCounts *total, const IoCounts *growth)
+{
+	total->reads += growth->reads;
+	total->extends += growth->extends;
+	total->ring_reuses += growth->ring_reuses;
+	total->ring_reads += growth->ring_reads;
+	total->hits += growth->hits;
+	total->ring_hits += growth->ring_hits;
+	total->scan_hits += growth->scan_hits;
+	total->scanned_rows += growth->scanned_rows;
+	total->timed_reads += growth->timed_reads;
+	total->read_us += growth->read_us;
+	total->copied += growth->copied;
+	total->oddly_timed += growth->oddly_timed;
 }

@@ -4,27 +4,25 @@
  *	  The shared memory in which the worker posts its results.
  *
  * What the worker remembers of the pool is in its own memory.  Only its
- * results are here, so that they outlive it.  One spinlock protects them all,
+ * results are here, so that they outlive it.  One LWLock protects them all,
  * and nobody else takes that but to read a view or to reset it.
  *
- * The worker fetches the totals before a round, and posts them afterwards.  If
- * they have been reset in between, the worker's copy is discarded.
+ * If the results are reset during a round, that round's totals are discarded.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
-#include "access/xlogrecovery.h"
 #include "advisor/shared_state.h"
 #include "settings.h"
 #include "storage/shmem.h"
 #include "utils/timestamp.h"
 
-/* A worker that has made no round for this long is taken to be stuck. */
-#define STUCK_AFTER_MS		3000
+/* A worker that has made no round for so many seconds is taken to be stuck. */
+#define STUCK_AFTER			3.0
 
 /* It is behind much sooner, if the hands have gone far since that round. */
-#define BEHIND_AFTER_MS		50
+#define BEHIND_AFTER		0.05
 #define BEHIND_AFTER_PASSES	3
 
 bool		csb_have_advisor = false;
@@ -35,6 +33,7 @@ void
 csb_request_advisor(void)
 {
 	RequestAddinShmemSpace(sizeof(AdvisorShared));
+	RequestNamedLWLockTranche(ADVISOR_NAME, 1);
 }
 
 void
@@ -44,7 +43,7 @@ csb_create_advisor(void)
 
 	shared = ShmemInitStruct(ADVISOR_NAME, sizeof(AdvisorShared), &found);
 	memset(shared, 0, sizeof(AdvisorShared));
-	SpinLockInit(&shared->mutex);
+	shared->lock = &GetNamedLWLockTranche(ADVISOR_NAME)->lock;
 	csb_have_advisor = true;
 }
 
@@ -54,13 +53,10 @@ csb_create_advisor(void)
 void
 csb_worker_is_watching(bool watching)
 {
-	TimestampTz now = GetCurrentTimestamp();
-
-	SpinLockAcquire(&shared->mutex);
+	LWLockAcquire(shared->lock, LW_EXCLUSIVE);
 	shared->has_started |= watching;
 	shared->latch = watching ? MyLatch : NULL;
-	shared->last_round = now;
-	SpinLockRelease(&shared->mutex);
+	LWLockRelease(shared->lock);
 }
 
 bool
@@ -71,92 +67,200 @@ csb_worker_has_started(void)
 }
 
 /*
- * Copy the totals, for the worker to add to.  Returns a count of resets to pass
- * to csb_post_totals().
+ * Return a count to pass to csb_post_round().  Call this before the round.
  */
 uint32
-csb_fetch_totals(Totals *totals, IoCounts *last_io)
+csb_count_resets(void)
 {
 	uint32		resets;
 
-	SpinLockAcquire(&shared->mutex);
-	*totals = shared->totals;
-	*last_io = shared->last_io;
+	LWLockAcquire(shared->lock, LW_SHARED);
 	resets = shared->resets;
-	SpinLockRelease(&shared->mutex);
+	LWLockRelease(shared->lock);
 
 	return resets;
 }
 
-void
-csb_post_totals(uint32 resets, const Totals *totals, const IoCounts *last_io)
-{
-	SpinLockAcquire(&shared->mutex);
-	if (shared->resets == resets)
-	{
-		shared->totals = *totals;
-		shared->last_io = *last_io;
-	}
-	SpinLockRelease(&shared->mutex);
-}
-
 /*
- * Post what a round has shown apart from the totals.
+ * Add to the totals and to the current interval, and bring both up to the given
+ * time.  "io" is a new reading of the statistics, or NULL.
+ *
+ * The caller must hold the lock exclusively, and have read the time under it.
  */
-void
-csb_post_round(const Round *round, bool read_statistics)
+static void
+add_growth(Totals *growth, const IoCounts *io, double now)
 {
-	SearchRecord *searches = &shared->searches;
-	TimestampTz now = GetCurrentTimestamp();
-	uint64		from;
+	HistoryInterval *current = current_interval(&shared->history);
 
-	SpinLockAcquire(&shared->mutex);
-	shared->last_round = now;
-	shared->hands = round->hands;
-	shared->statistics_readings += read_statistics;
-
-	/* Leave out the ticks that came before the last reset. */
-	from = Max(round->longest_search.from, shared->searches_from);
-	if (round->longest_search.to > from)
+	if (io != NULL)
 	{
-		uint64		ticks = round->longest_search.to - from;
+		growth->statistics_falls = !csb_io_growth(&growth->io, &shared->last_io, io);
+		shared->last_io = *io;
+	}
+	growth->seconds = now - interval_end(current);
+	csb_add_totals(&shared->totals, growth);
+	csb_add_totals(&current->totals, growth);
 
-		searches->longest = Max(searches->longest, ticks);
-		if (ticks > STALL_TICKS && round->stalls > 0)
+	/* Monitors take their rates, so they stand still rather than fall. */
+	for (int policy = 0; policy < NUM_POLICIES; policy++)
+	{
+		for (int factor = 0; factor < NUM_FACTORS; factor++)
 		{
-			searches->stalls += round->stalls;
-			searches->last_stall = now;
+			int64		reads = csb_expected_reads(&shared->totals, policy, factor);
+
+			shared->reads[policy][factor] = Max(shared->reads[policy][factor], reads);
 		}
 	}
-	SpinLockRelease(&shared->mutex);
 }
 
 /*
- * Start the forecast afresh.  The models keep their pages.
+ * Record the searches of the server's own sweep that a round has inferred.  The
+ * caller must hold the lock exclusively.
+ */
+static void
+add_searches(const Round *round)
+{
+	SearchRecord *searches = &shared->searches;
+
+	/* Leave out the ticks that came before the last reset. */
+	uint64		from = Max(round->longest_search.from, shared->searches_from);
+	uint64		ticks = round->longest_search.to - Min(from, round->longest_search.to);
+	HandCounts	stalls = {.stalls = round->stalls,.longest_stall = ticks};
+
+	searches->longest = Max(searches->longest, ticks);
+	if (ticks <= STALL_TICKS)
+		return;
+
+	add_hand_counts(&current_interval(&shared->history)->hand, &stalls);
+	searches->stalls += round->stalls;
+	if (round->stalls > 0)
+		searches->last_stall = GetCurrentTimestamp();
+}
+
+/*
+ * Post a round, its totals, and a reading of the statistics if it has one.
+ * Returns the seconds until the current interval should end.
+ */
+double
+csb_post_round(const Round *round, uint32 resets, Totals *totals, const IoCounts *io)
+{
+	HistoryInterval *current;
+	double		now;
+	double		left;
+
+	LWLockAcquire(shared->lock, LW_EXCLUSIVE);
+	now = monotonic_seconds();
+	current = current_interval(&shared->history);
+
+	/* This is the first round of a worker that was restarted. */
+	if (shared->latch == NULL && current->start < shared->last_round)
+		current->worker_doubts |= DOUBT(NOT_RUNNING);
+
+	shared->last_round = now;
+	shared->hands = round->hands;
+	shared->statistics_readings += io != NULL;
+	add_searches(round);
+	if (shared->resets == resets)
+		add_growth(totals, io, now);
+
+	if (current->totals.seconds >= SHORT_SECONDS)
+	{
+		csb_count_hands(&current->hand, &shared->last_hands);
+		csb_begin_interval(&shared->history, now);
+	}
+	left = current_interval(&shared->history)->start + SHORT_SECONDS - now;
+	LWLockRelease(shared->lock);
+
+	return left;
+}
+
+/*
+ * Return how the worker is doing, given the time and the sum of the hands.  The
+ * caller must hold the lock.
+ */
+static AdvisorState
+worker_state (double now, uint64 hands)
+{
+	double		silence = now - shared->last_round;
+
+	if (!shared->has_started)
+		return ADVISOR_NOT_STARTED;
+	if (shared->latch == NULL)
+		return ADVISOR_STOPPED;
+	if (silence > STUCK_AFTER)
+		return ADVISOR_STUCK;
+	if (silence > BEHIND_AFTER && hands > shared->hands + (uint64) BEHIND_AFTER_PASSES * NBuffers)
+		return ADVISOR_BEHIND;
+	return ADVISOR_RUNNING;
+}
+
+static Doubts
+doubts_of(AdvisorState state)
+{
+	if (state == ADVISOR_RUNNING)
+		return 0;
+	return state > ADVISOR_STOPPED ? DOUBT(BEHIND) : DOUBT(NOT_RUNNING);
+}
+
+static uint64
+both_hands(void)
+{
+	return csb_servers_hand() + csb_our_hand();
+}
+
+/*
+ * Start the forecast afresh, and begin an interval.  The models keep their
+ * pages.
  */
 void
 csb_reset_advice(void)
 {
-	TimestampTz now = GetCurrentTimestamp();
-	XLogRecPtr	replayed;
+	History    *history = &shared->history;
+	uint64		hands = both_hands();
+	HandCounts	before_history = {0};
+	Totals		growth = {0};
 	IoCounts	io;
 	Latch	   *latch;
+	double		now;
 
 	csb_read_io_counts(&io);
-	replayed = GetXLogReplayRecPtr(NULL);
 
-	SpinLockAcquire(&shared->mutex);
+	LWLockAcquire(shared->lock, LW_EXCLUSIVE);
+	now = monotonic_seconds();
+	if (history->count > 0)
+	{
+		add_growth(&growth, &io, now);
+		csb_count_hands(&current_interval(history)->hand, &shared->last_hands);
+		current_interval(history)->worker_doubts |= doubts_of(worker_state (now, hands));
+	}
+	else
+		csb_count_hands(&before_history, &shared->last_hands);
+	csb_begin_interval(history, now);
+	history->last_reset = now;
+
 	memset(&shared->totals, 0, sizeof(Totals));
-	shared->totals.since = now;
-	shared->totals.replay_start = replayed;
+	memset(shared->reads, 0, sizeof(shared->reads));
+	shared->since = GetCurrentTimestamp();
 	shared->last_io = io;
 	shared->resets++;
 	latch = shared->latch;
-	SpinLockRelease(&shared->mutex);
+	LWLockRelease(shared->lock);
 
 	/* Should the worker have left meanwhile, a needless wake-up does no harm. */
 	if (latch != NULL)
 		SetLatch(latch);
+}
+
+/*
+ * Copy our sweep's counters into the history, as they are about to be reset.
+ */
+void
+csb_record_hands(void)
+{
+	LWLockAcquire(shared->lock, LW_EXCLUSIVE);
+	if (shared->history.count > 0)
+		csb_count_hands(&current_interval(&shared->history)->hand, &shared->last_hands);
+	LWLockRelease(shared->lock);
 }
 
 /*
@@ -166,61 +270,83 @@ void
 csb_reset_server_searches(void)
 {
 	SearchRecord empty = {.since = GetCurrentTimestamp()};
-	uint64		hand;
+	uint64		hand = csb_servers_hand();
 
-	hand = csb_servers_hand();
-	SpinLockAcquire(&shared->mutex);
+	LWLockAcquire(shared->lock, LW_EXCLUSIVE);
 	shared->searches = empty;
 	shared->searches_from = hand;
-	SpinLockRelease(&shared->mutex);
+	LWLockRelease(shared->lock);
 }
 
 /*
- * Copy the advisor's results, and find out how it is doing.
+ * Find out how the advisor is doing.  If it has results, return with the lock
+ * held, for the caller to copy them.
  */
+static AdvisorState
+lock_results(void)
+{
+	AdvisorState state;
+	double		now;
+	uint64		hands;
+
+	if (!csb_advisor)
+		return ADVISOR_OFF;
+	if (!csb_advisor_at_start)
+		return ADVISOR_NEEDS_RESTART;
+	if (!csb_have_advisor)
+		return ADVISOR_NO_MEMORY;
+	if (!IsUnderPostmaster)
+		return ADVISOR_SINGLE_USER;
+
+	/* Read these first, or a delay of our own would pass for the worker's. */
+	now = monotonic_seconds();
+	hands = both_hands();
+
+	LWLockAcquire(shared->lock, LW_SHARED);
+	state = worker_state (now, hands);
+
+	if (!advisor_has_results(state))
+		LWLockRelease(shared->lock);
+	return state;
+}
+
 void
 csb_read_advisor(AdvisorReport *report)
 {
-	AdvisorShared copy;
-	TimestampTz now;
-	uint64		hands;
-
 	memset(report, 0, sizeof(AdvisorReport));
-
-	if (!csb_advisor)
-		report->state = ADVISOR_OFF;
-	else if (!csb_advisor_at_start)
-		report->state = ADVISOR_NEEDS_RESTART;
-	else if (!csb_have_advisor)
-		report->state = ADVISOR_NO_MEMORY;
-	else if (!IsUnderPostmaster)
-		report->state = ADVISOR_SINGLE_USER;
-	else
-		report->state = ADVISOR_NOT_STARTED;
-	if (report->state != ADVISOR_NOT_STARTED)
+	report->state = lock_results();
+	if (!advisor_has_results(report->state))
 		return;
 
-	/* Read these first, or a delay of our own would pass for the worker's. */
-	now = GetCurrentTimestamp();
-	hands = csb_servers_hand() + csb_our_hand();
+	report->worker_doubts = doubts_of(report->state);
+	report->since = shared->since;
+	report->totals = shared->totals;
+	memcpy(report->reads, shared->reads, sizeof(report->reads));
+	report->searches = shared->searches;
+	LWLockRelease(shared->lock);
+}
 
-	SpinLockAcquire(&shared->mutex);
-	copy = *shared;
-	SpinLockRelease(&shared->mutex);
-	if (!copy.has_started)
+void
+csb_read_history(HistoryCopy *copy)
+{
+	HistoryInterval *current;
+	HandReading last_hands;
+
+	copy->history = NULL;
+	copy->state = lock_results();
+	copy->now = monotonic_seconds();
+	copy->wall_now = GetCurrentTimestamp();
+	if (!advisor_has_results(copy->state))
 		return;
 
-	report->totals = copy.totals;
-	report->searches = copy.searches;
-	hands -= Min(hands, copy.hands);
+	copy->history = palloc(sizeof(History));
+	memcpy(copy->history, &shared->history,
+		   offsetof(History, intervals) + shared->history.count * sizeof(HistoryInterval));
+	last_hands = shared->last_hands;
+	LWLockRelease(shared->lock);
 
-	if (copy.latch == NULL)
-		report->state = ADVISOR_STOPPED;
-	else if (TimestampDifferenceExceeds(copy.last_round, now, STUCK_AFTER_MS))
-		report->state = ADVISOR_STUCK;
-	else if (TimestampDifferenceExceeds(copy.last_round, now, BEHIND_AFTER_MS) &&
-			 hands > (uint64) BEHIND_AFTER_PASSES * NBuffers)
-		report->state = ADVISOR_BEHIND;
-	else
-		report->state = ADVISOR_RUNNING;
+	current = current_interval(copy->history);
+	current->totals.seconds = copy->now - current->start;
+	current->worker_doubts |= doubts_of(copy->state);
+	csb_count_hands(&current->hand, &last_hands);
 }

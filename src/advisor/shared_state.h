@@ -8,35 +8,54 @@
 #ifndef CSB_SHARED_STATE_H
 #define CSB_SHARED_STATE_H
 
+#include <time.h>
+
 #include "advisor/advisor.h"
 #include "storage/latch.h"
-#include "storage/spin.h"
+#include "storage/lwlock.h"
 
 typedef struct AdvisorShared
 {
-	slock_t		mutex;
+	LWLock	   *lock;
 
 	/* The worker */
 	bool		has_started;	/* has it ever begun to watch? */
 	Latch	   *latch;			/* NULL unless it is watching now */
-	TimestampTz last_round;
+	double		last_round;
 	uint64		hands;			/* the sum of their counts at its last round */
 	uint64		statistics_readings;	/* how often it has read them */
 
 	/* The forecast */
 	uint32		resets;
+	TimestampTz since;
 	Totals		totals;
-	IoCounts	last_io;		/* the reading that the totals are up to */
+	int64		reads[NUM_POLICIES][NUM_FACTORS];	/* these never fall */
 
 	/* The searches of the server's own sweep, from the given tick on */
 	SearchRecord searches;
 	uint64		searches_from;
+
+	/* The readings that the totals and the history are up to */
+	IoCounts	last_io;
+	HandReading last_hands;
+
+	History		history;
 } AdvisorShared;
+
+/* The clock of the worker and the history, which nobody can set */
+static inline double
+monotonic_seconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec + now.tv_nsec / 1e9;
+}
 
 extern void csb_worker_is_watching(bool watching);
 extern bool csb_worker_has_started(void);
-extern uint32 csb_fetch_totals(Totals *totals, IoCounts *last_io);
-extern void csb_post_totals(uint32 resets, const Totals *totals, const IoCounts *last_io);
-extern void csb_post_round(const Round *round, bool read_statistics);
+extern uint32 csb_count_resets(void);
+extern double csb_post_round(const Round *round, uint32 resets, Totals *totals,
+							 const IoCounts *io);
 
 #endif							/* CSB_SHARED_STATE_H */

@@ -1,11 +1,11 @@
 /*-------------------------------------------------------------------------
  *
  * trust.c
- *	  How far the advisor's results can be believed, and why not further.
+ *	  How far the advisor's totals can be believed, and why not further.
  *
  * Each doubt has an estimate of the reads that it affects.  It becomes a caveat
- * when those are a material share of a row's.  The counts are cumulative, so a
- * caveat about some past event fades as more is read, and goes with a reset.
+ * when those are a material share of a row's.  The same rules serve for
+ * the totals of an interval, of several, and of all the time since a reset.
  *
  *-------------------------------------------------------------------------
  */
@@ -14,10 +14,8 @@
 #include <math.h>
 
 #include "access/xlogrecord.h"
-#include "access/xlogrecovery.h"
-#include "advisor/advisor.h"
-#include "settings.h"
-#include "utils/timestamp.h"
+#include "advisor/trust.h"
+#include "port/pg_bitutils.h"
 
 /* A doubt is material if it affects more than this share of a row's reads. */
 #define MATERIAL		0.04
@@ -32,32 +30,8 @@
 /* An estimate takes this many sampled events. */
 #define FEWEST_SAMPLES	1000
 
-/* In the order of precedence */
-typedef enum Caveat
-{
-	CAVEAT_NOT_RUNNING,
-	CAVEAT_BEHIND,
-	CAVEAT_LATE,
-	CAVEAT_REPLAY,
-	CAVEAT_STATISTICS_RESET,
-	CAVEAT_STATISTICS_LATE,
-	CAVEAT_DROPPED,
-	CAVEAT_LEARNING,
-	CAVEAT_RING_READS,
-	CAVEAT_RING_HITS,
-	CAVEAT_TOO_FEW_SAMPLES,
-	CAVEAT_UNSEEN_READS,
-	CAVEAT_MODEL_MISMATCH,
-} Caveat;
-
-#define NUM_CAVEATS (CAVEAT_MODEL_MISMATCH + 1)
-
-typedef struct CaveatWords
-{
-	const char *code;
-	const char *cause;
-	const char *remedy;
-} CaveatWords;
+/* The time of a read stands if at most this share were timed otherwise. */
+#define ODDLY_TIMED		0.1
 
 #if SERVER_COUNTS_RINGS
 #define UNSEEN_READS_CAUSE "its worker was stopped, or they were made before counting began"
@@ -68,12 +42,12 @@ typedef struct CaveatWords
 static const CaveatWords caveats[] = {
 	[CAVEAT_NOT_RUNNING] = {
 		.code = "not_running",
-		.cause = "The advisor's worker is not running, so these figures are old.",
+		.cause = "The advisor's worker was not running for some of the time.",
 		.remedy = "See the server log.",
 	},
 	[CAVEAT_BEHIND] = {
 		.code = "behind",
-		.cause = "The advisor's worker is overdue, so these figures are old.",
+		.cause = "The advisor's worker is overdue, so the latest figures are missing.",
 		.remedy = "Look again shortly; if this lasts, the worker is stopped or gets no CPU time.",
 	},
 	[CAVEAT_LATE] = {
@@ -83,7 +57,7 @@ static const CaveatWords caveats[] = {
 	},
 	[CAVEAT_REPLAY] = {
 		.code = "replay",
-		.cause = "The replay of WAL uses many pages, which it can restore without a read, and the models cannot tell those from reads.",
+		.cause = "The replay of WAL uses many pages, and the advisor can neither see its hits nor tell the pages that it restores from reads.",
 		.remedy = "Go by observed_reads, or look again when queries do most of the reading.",
 	},
 	[CAVEAT_STATISTICS_RESET] = {
@@ -93,7 +67,7 @@ static const CaveatWords caveats[] = {
 	},
 	[CAVEAT_STATISTICS_LATE] = {
 		.code = "statistics_late",
-		.cause = "Many reads are not in the server's statistics yet, as a session reports them only between transactions.",
+		.cause = "Many reads are not in the server's statistics yet, as a session reports them only between transactions; or CREATE DATABASE made pages that they do not count.",
 		.remedy = "Look again when long statements have ended, and check that \"track_counts\" is on.",
 	},
 	[CAVEAT_DROPPED] = {
@@ -106,6 +80,11 @@ static const CaveatWords caveats[] = {
 		.cause = "Many reads came while the advisor was still learning which pages such a pool would hold.",
 		.remedy = "Wait until more has been read.",
 	},
+	[CAVEAT_PROBATION_LEARNING] = {
+		.code = "learning",
+		.cause = "Many reads came while the advisor was still learning which pages probation would keep.",
+		.remedy = "Wait until more has been read.",
+	},
 	[CAVEAT_RING_READS] = {
 		.code = "ring_reads",
 		.cause = "Many reads are by large scans or vacuums, which the models leave out; another pool may hold more or less of their tables.",
@@ -115,6 +94,16 @@ static const CaveatWords caveats[] = {
 		.code = "ring_hits",
 		.cause = "Many hits are of a kind that the advisor cannot see, such as those of large scans; a smaller pool may have to read those pages.",
 		.remedy = "Do not shrink the pool unless the tables that are scanned would still fit.",
+	},
+	[CAVEAT_WOULD_BE_RING] = {
+		.code = "ring_hits",
+		.cause = "A table that seems to be scanned would fill over a quarter of a smaller pool, and so be scanned through a ring, which the models leave out.",
+		.remedy = "Do not shrink the pool to less than four times the size of that table.",
+	},
+	[CAVEAT_REFILLED] = {
+		.code = "dropped",
+		.cause = "A table was truncated and refilled too quickly for the advisor to see, so new pages may pass for reads of old ones.",
+		.remedy = "Take the reads that this row adds to observed_reads as an upper bound.",
 	},
 	[CAVEAT_TOO_FEW_SAMPLES] = {
 		.code = "too_few_samples",
@@ -133,49 +122,6 @@ static const CaveatWords caveats[] = {
 	},
 };
 
-/*
- * Return whether the advisor has results.  If not, tell the user why there is
- * no forecast.
- */
-bool
-csb_check_results(const AdvisorReport *report)
-{
-	const char *cause = "the advisor is off";
-	const char *hint = NULL;
-
-	if (report->state >= ADVISOR_STOPPED)
-		return true;
-
-	if (report->state == ADVISOR_NEEDS_RESTART)
-	{
-		cause = "the advisor was off when the server started";
-		hint = "Restart the server.";
-	}
-	else if (report->state == ADVISOR_NO_MEMORY)
-	{
-		cause = "another library did not pass on the shared memory hooks";
-		hint = "Put clocksweep_batch last in \"shared_preload_libraries\", and restart the server.";
-	}
-	else if (report->state == ADVISOR_SINGLE_USER)
-		cause = "the advisor cannot run in single-user mode";
-	else if (report->state == ADVISOR_NOT_STARTED)
-	{
-		cause = "the advisor's worker has not started";
-		hint = "It needs a free slot in \"max_worker_processes\".  See the server log.";
-	}
-	else if (!csb_preloaded)
-		hint = "Add clocksweep_batch to \"shared_preload_libraries\", turn \"clocksweep_batch.advisor\" on, and restart the server.";
-	else if (!csb_advisor_at_start)
-		hint = "Turn \"clocksweep_batch.advisor\" on, and restart the server.";
-	else
-		hint = "Turn \"clocksweep_batch.advisor\" on, and reload the configuration.";
-
-	ereport(NOTICE,
-			(errmsg("clocksweep_batch has no forecast: %s", cause),
-			 hint ? errhint("%s", hint) : 0));
-	return false;
-}
-
 bool
 csb_has_estimate(const Totals *totals)
 {
@@ -183,24 +129,22 @@ csb_has_estimate(const Totals *totals)
 }
 
 /*
- * Return how many of the server's reads the models know nothing about.
+ * Were the reads timed, and by all sessions alike?
  */
-static double
-reads_outside_models(const Totals *totals)
+bool
+csb_is_timed(const Totals *totals)
 {
-	/* A ring's first reads take new buffers, and are seen like any others. */
-	double		by_rings = Min(totals->io.ring_reads, totals->io.ring_reuses);
-
-	return Max(by_rings, (double) totals->io.reads - totals->misses);
+	return totals->io.timed_reads > 0 &&
+		totals->io.oddly_timed <= ODDLY_TIMED * totals->io.timed_reads;
 }
 
 /*
- * Return the share of the server's reads that the models cover.
+ * Return the mean time of a read, which may be too low unless csb_is_timed().
  */
 double
-csb_modelled_share(const Totals *totals)
+csb_read_ms(const Totals *totals)
 {
-	return 1 - reads_outside_models(totals) / Max(totals->io.reads, 1);
+	return totals->io.read_us / 1000.0 / Max(totals->io.timed_reads, 1);
 }
 
 /*
@@ -224,30 +168,44 @@ invisible_hits(const Totals *totals, int factor)
 	 * smaller pool free.
 	 */
 	unseen = io->hits - 2 * PAGES_PER_SAMPLE * totals->models.real_hits;
-	if (totals->reads[POLICY_SERVER][factor] > (1 + MATERIAL) * io->reads + FEWEST_READS)
+	if (csb_further_reads(totals, POLICY_SERVER, factor) > MATERIAL * io->reads + FEWEST_READS)
 		return Min(unseen, io->scanned_rows);
 	return unseen;
 }
 
 /*
- * Return how many of the further reads that we forecast for a smaller pool may
- * be of pages that replay would restore from WAL instead.
+ * Return how many of a row's reads the replay of WAL puts in doubt.
+ *
+ * Replay restores some pages without a read, and those are misses that nobody
+ * reports.  Its hits mostly go through ReadRecentBuffer(), which raises neither
+ * a usage count nor the statistics.  So any page that it has used may be one
+ * that a smaller pool would have to read.
  */
 static double
-restorable_reads(const Totals *totals, int factor)
+replayed_pages(const Totals *totals, int factor)
 {
-	const IoCounts *io = &totals->io;
-	double		further = totals->reads[POLICY_SERVER][factor] - io->reads;
-
-	/* The startup process reports seldom, and on 15 never. */
-	double		unreported_hits = PAGES_PER_SAMPLE * totals->models.real_hits - io->hits;
-
 	/* Each page that replay uses takes at least this many bytes of WAL. */
-	further = Min(further, (GetXLogReplayRecPtr(NULL) - totals->replay_start) / SizeOfXLogRecord);
+	double		most = totals->replayed_bytes / SizeOfXLogRecord;
 
-	if (!SERVER_COUNTS_RINGS)
-		return further;
-	return Min(further, io->replay_hits + Max(unreported_hits, 0));
+	return factor < TODAYS_FACTOR ? most : Min(most, csb_unreported_misses(totals));
+}
+
+/*
+ * Return how many of the reads that a row adds may really be of new pages.
+ *
+ * A table that is truncated and refilled between two rounds tends to get its old
+ * buffers back, and then the descriptors show nothing.  Only the statistics do,
+ * by having more new pages than we saw, and by more than their delay explains.
+ */
+static double
+refilled_pages(const Totals *totals, int factor)
+{
+	double		unseen = Min(-csb_unreported_misses(totals), totals->io.extends);
+
+	if (unseen < totals->io.extends / 10)
+		return 0;
+	return Min(unseen, Max(csb_further_reads(totals, POLICY_SERVER, factor),
+						   csb_further_reads(totals, POLICY_PROBATION, factor)));
 }
 
 /*
@@ -268,19 +226,12 @@ sampling_error(const Totals *totals, int factor)
 }
 
 /*
- * Return how many of a row's reads its models may have got wrong because they
- * had only just started.
+ * Return how many reads so many sampled misses stand for, at most.  Some misses
+ * are of new pages, which are not read.
  */
 static double
-reads_while_learning(const Totals *totals, int factor)
+reads_among(const Totals *totals, double misses)
 {
-	double		early = totals->models.early_misses[factor];
-
-	/* Probation changes the fate of up to about a quarter of the misses. */
-	double		unsettled = totals->models.unsettled_misses[factor] / 4.0;
-	double		misses = csb_size_factors[factor] > 1 ? early : unsettled;
-
-	/* Some of those misses were of new pages, which are not read. */
 	return Min(misses * PAGES_PER_SAMPLE, totals->io.reads);
 }
 
@@ -292,90 +243,81 @@ reads_while_learning(const Totals *totals, int factor)
 static bool
 may_have_lost_ring_reads(const Totals *totals)
 {
-	return totals->saw_rings &&
-		!TimestampDifferenceExceeds(totals->since, GetCurrentTimestamp(),
-									(int) (Min(totals->statistics_falls, 10000) * 1000 / MATERIAL));
+	return totals->saw_rings && totals->statistics_falls > MATERIAL * totals->seconds;
 }
 
 /*
- * Return whether a caveat applies to the row of a pool.
+ * Return the caveats that apply to the row of a pool.
  */
-static bool
-applies(Caveat caveat, const AdvisorReport *report, int factor)
+Doubts
+csb_doubts(const Totals *totals, int factor)
 {
-	const Totals *totals = &report->totals;
 	const IoCounts *io = &totals->io;
+	const ModelCounts *models = &totals->models;
 	bool		smaller = factor < TODAYS_FACTOR;
-	double		reads = Max(io->reads, totals->reads[POLICY_SERVER][factor]);
-	double		fewest = Max(FEWEST_READS,
-							 FEWEST_PER_HIT * PAGES_PER_SAMPLE * totals->models.real_hits);
+	bool		larger = factor > TODAYS_FACTOR;
+	double		reads = Max(io->reads, csb_expected_reads(totals, POLICY_SERVER, factor));
+	double		fewest = Max(FEWEST_READS, FEWEST_PER_HIT * PAGES_PER_SAMPLE * models->real_hits);
 	double		material = MATERIAL * Max(reads, fewest);
+	double		unreported = csb_unreported_misses(totals);
 	double		late = totals->late_misses;
+	Doubts		doubts = 0;
 
-	/* Misses that the server's statistics do not account for */
-	double		unreported = (double) totals->misses - (io->reads + io->extends - io->ring_reuses);
+	/* Only a table of over a quarter of the pool is scanned with a ring. */
+	if (smaller && invisible_hits(totals, factor) > Max(material, NBuffers / 4))
+		doubts |= DOUBT(RING_HITS);
+	if (smaller && totals->would_be_ring_hits[factor] > material)
+		doubts |= DOUBT(WOULD_BE_RING);
 
-	switch (caveat)
-	{
-		case CAVEAT_NOT_RUNNING:
-			return report->state == ADVISOR_STOPPED;
-		case CAVEAT_BEHIND:
-			return report->state == ADVISOR_STUCK || report->state == ADVISOR_BEHIND;
-		case CAVEAT_LATE:
+	/* One scan of a resident table looks like many hits at once, too. */
+	if (smaller && doubts == 0)
+		late += totals->late_hits;
+	if (late > Max(material, MATERIAL * totals->misses))
+		doubts |= DOUBT(LATE);
 
-			/* One scan of a resident table looks like many hits at once, too. */
-			if (smaller && !applies(CAVEAT_RING_HITS, report, factor))
-				late += totals->late_hits;
-			return late > Max(material, MATERIAL * totals->misses);
-		case CAVEAT_REPLAY:
-			return totals->in_recovery &&
-				Max(unreported, smaller ? restorable_reads(totals, factor) : 0) > material;
-		case CAVEAT_STATISTICS_RESET:
-			return totals->statistics_falls > 0 &&
-				(unreported > material || may_have_lost_ring_reads(totals));
-		case CAVEAT_STATISTICS_LATE:
-			return unreported > material;
-		case CAVEAT_DROPPED:
-			return totals->mass_dropped > material;
-		case CAVEAT_LEARNING:
-			return reads_while_learning(totals, factor) > material;
-		case CAVEAT_RING_READS:
-			return factor != TODAYS_FACTOR &&
-				io->ring_reads > material;
-		case CAVEAT_RING_HITS:
+	if (replayed_pages(totals, factor) > material)
+		doubts |= DOUBT(REPLAY);
+	if (totals->statistics_falls > 0 && (unreported > material || may_have_lost_ring_reads(totals)))
+		doubts |= DOUBT(STATISTICS_RESET);
+	if (unreported > material)
+		doubts |= DOUBT(STATISTICS_LATE);
+	if (totals->mass_dropped > material)
+		doubts |= DOUBT(DROPPED);
+	if (larger && reads_among(totals, models->early_misses[factor]) > material)
+		doubts |= DOUBT(LEARNING);
 
-			/*
-			 * Only a table of over a quarter of the pool is scanned with a
-			 * ring.
-			 */
-			return smaller && invisible_hits(totals, factor) > Max(material, NBuffers / 4);
-		case CAVEAT_TOO_FEW_SAMPLES:
-			return !csb_has_estimate(totals) || sampling_error(totals, factor) > material;
-		case CAVEAT_UNSEEN_READS:
-			return Min(-unreported, io->reads - io->ring_reads) > material;
-		case CAVEAT_MODEL_MISMATCH:
-			return fabs((double) totals->models.misses_as_run - totals->models.real_misses) *
-				PAGES_PER_SAMPLE > 2 * material;
-	}
-	return false;
+	/* Probation changes the fate of up to about a quarter of the misses. */
+	if (!larger && reads_among(totals, models->unsettled_misses[factor] / 4.0) > material)
+		doubts |= DOUBT(PROBATION_LEARNING);
+
+	if (factor != TODAYS_FACTOR && io->ring_reads > material)
+		doubts |= DOUBT(RING_READS);
+	if (refilled_pages(totals, factor) > material)
+		doubts |= DOUBT(REFILLED);
+	if (!csb_has_estimate(totals) || sampling_error(totals, factor) > material)
+		doubts |= DOUBT(TOO_FEW_SAMPLES);
+	if (Min(-unreported, io->reads - io->ring_reads) > material)
+		doubts |= DOUBT(UNSEEN_READS);
+	if (fabs((double) models->misses_as_run - models->real_misses) * PAGES_PER_SAMPLE > 2 * material)
+		doubts |= DOUBT(MODEL_MISMATCH);
+
+	return doubts;
 }
 
 /*
- * Return why a row of the forecast cannot be trusted; both parts are NULL if it
- * can.
+ * Return those that apply to a pool's row in one interval of the history.
  */
-Reason
-csb_forecast_caveat(const AdvisorReport *report, int factor)
+Doubts
+csb_interval_doubts(const HistoryInterval *interval, int factor)
 {
-	Reason		reason = {0};
+	return interval->worker_doubts | (csb_doubts(&interval->totals, factor) & ~DOUBTS_OF_SUMS);
+}
 
-	for (Caveat caveat = 0; caveat < NUM_CAVEATS && reason.code == NULL; caveat++)
-	{
-		if (applies(caveat, report, factor))
-		{
-			reason.code = caveats[caveat].code;
-			reason.sentence = psprintf("%s  %s", caveats[caveat].cause, caveats[caveat].remedy);
-		}
-	}
-	return reason;
+/*
+ * Return the caveat that takes precedence, or NULL if there is none.
+ */
+const CaveatWords *
+csb_first_caveat(Doubts doubts)
+{
+	return doubts == 0 ? NULL : &caveats[pg_rightmost_one_pos32(doubts)];
 }

@@ -15,7 +15,8 @@
 
 #include <dlfcn.h>
 
-#include "access/xlog.h"
+#include "access/xlogrecovery.h"
+#include "advisor/scans.h"
 #include "advisor/shared_state.h"
 #include "compat.h"
 #include "postmaster/bgworker.h"
@@ -24,7 +25,6 @@
 #include "storage/ipc.h"
 #include "storage/latch.h"
 #include "utils/memutils.h"
-#include "utils/timestamp.h"
 #include "utils/varlena.h"
 #include "utils/wait_event.h"
 
@@ -52,9 +52,12 @@ typedef struct Advisor
 	MemoryContext context;
 	Observer   *observer;
 	Models	   *models;
+	ScanFinder *scan_finder;
 	double		nap_ms;
-	TimestampTz last_round;
-	TimestampTz last_statistics;
+	double		interval_left_ms;	/* a nap ends with the current interval */
+	double		last_round_ms;
+	double		last_statistics_ms;
+	XLogRecPtr	replayed;		/* as of the last round */
 	uint32		resets;			/* of the totals, as of the last round */
 } Advisor;
 
@@ -151,29 +154,6 @@ next_nap(double nap_ms, const Round *round, const ModelCounts *counts)
 }
 
 /*
- * Add the growth of the server's statistics to the totals, if a reading is due,
- * and return whether one was.  *last_io is the reading that the totals are up to.
- */
-static bool
-add_statistics(Totals *totals, IoCounts *last_io, TimestampTz now)
-{
-	IoCounts	io;
-
-	/* If the system's clock was set back, do not wait for it to catch up. */
-	if (now >= advisor->last_statistics &&
-		!TimestampDifferenceExceeds(advisor->last_statistics, now, STATISTICS_MS))
-		return false;
-
-	csb_read_io_counts(&io);
-	if (!csb_add_io_counts(&totals->io, last_io, &io))
-		totals->statistics_falls++;
-	totals->in_recovery |= RecoveryInProgress();
-	*last_io = io;
-	advisor->last_statistics = now;
-	return true;
-}
-
-/*
  * Make a round, and post the results.
  *
  * The first round, and the first after a reset, is not counted.  It catches up
@@ -182,33 +162,43 @@ add_statistics(Totals *totals, IoCounts *last_io, TimestampTz now)
 static void
 run_round(bool first)
 {
-	TimestampTz now = GetCurrentTimestamp();
-	double		lateness = (now - advisor->last_round) / (1000 * advisor->nap_ms);
-	ModelCounts counts = {0};
-	Totals		totals;
-	IoCounts	last_io;
-	uint32		resets = csb_fetch_totals(&totals, &last_io);
+	double		now_ms = 1000 * monotonic_seconds();
+	uint32		resets = csb_count_resets();
 	bool		counted = !first && resets == advisor->resets;
-	bool		read_statistics;
+	bool		statistics_due = now_ms - advisor->last_statistics_ms >= STATISTICS_MS;
+	XLogRecPtr	replayed = GetXLogReplayRecPtr(NULL);
+	Totals		totals = {0};
+	IoCounts	io;
 	const Round *round;
 
 	/* Read these first, so that they have no reads that the round lacks. */
-	read_statistics = add_statistics(&totals, &last_io, now);
+	if (statistics_due)
+	{
+		csb_read_io_counts(&io);
+		advisor->last_statistics_ms = now_ms;
+	}
 
 	round = csb_make_round(advisor->observer, counted ? (int) (PATROL_PER_MS * advisor->nap_ms) : NBuffers);
 	csb_run_models(advisor->models, &round->events,
-				   round->probation ? POLICY_PROBATION : POLICY_SERVER, &counts);
+				   round->probation ? POLICY_PROBATION : POLICY_SERVER, &totals.models);
+	csb_find_scans(advisor->scan_finder, &round->events, &totals);
+	csb_count_round(&totals, round, now_ms - advisor->last_round_ms, advisor->nap_ms);
+	totals.replayed_bytes = replayed - advisor->replayed;
 
 	if (counted)
-		csb_add_round(&totals, round, &counts, lateness);
-	csb_update_forecast(&totals);
-	csb_post_totals(resets, &totals, &last_io);
+		advisor->nap_ms = next_nap(advisor->nap_ms, round, &totals.models);
+	else
+	{
+		memset(&totals, 0, sizeof(Totals));
 
-	/* A reset often comes just before a load, so be ready for one. */
-	advisor->nap_ms = counted ? next_nap(advisor->nap_ms, round, &counts) : SHORTEST_NAP_MS;
-	advisor->last_round = now;
+		/* A reset often comes just before a load, so be ready for one. */
+		advisor->nap_ms = SHORTEST_NAP_MS;
+	}
+
+	advisor->interval_left_ms = 1000 * csb_post_round(round, resets, &totals, statistics_due ? &io : NULL);
+	advisor->last_round_ms = now_ms;
+	advisor->replayed = replayed;
 	advisor->resets = resets;
-	csb_post_round(round, read_statistics);
 }
 
 /*
@@ -225,6 +215,7 @@ start_watching(bool afresh)
 	fresh->context = context;
 	fresh->observer = csb_create_observer(SAMPLE_SIZE);
 	fresh->models = csb_create_models(SAMPLE_SIZE);
+	fresh->scan_finder = csb_create_scan_finder();
 	fresh->nap_ms = SHORTEST_NAP_MS;
 	advisor = fresh;
 	MemoryContextSwitchTo(oldcontext);
@@ -273,7 +264,7 @@ csb_advisor_main(Datum arg)
 		proc_exit(0);
 	}
 
-	/* The default handler would exit at once, even with a spinlock held. */
+	/* The default handler would exit at once, even with a lock held. */
 	pqsignal(SIGTERM, SignalHandlerForShutdownRequest);
 	pqsignal(SIGHUP, SignalHandlerForConfigReload);
 	pqsignal(SIGINT, PG_SIG_IGN);
@@ -301,7 +292,8 @@ csb_advisor_main(Datum arg)
 
 		(void) WaitLatch(MyLatch,
 						 WL_LATCH_SET | WL_EXIT_ON_PM_DEATH | (advisor ? WL_TIMEOUT : 0),
-						 advisor ? (long) advisor->nap_ms : -1, wait_event);
+						 advisor ? (long) Min(advisor->nap_ms, Max(advisor->interval_left_ms, 0) + 1) : -1,
+						 wait_event);
 		ResetLatch(MyLatch);
 		CHECK_FOR_INTERRUPTS();
 

@@ -33,15 +33,18 @@ Datum
 clocksweep_batch_reset_counters(PG_FUNCTION_ARGS)
 {
 	check_preloaded();
+	if (csb_have_advisor)
+	{
+		csb_record_hands();
+		csb_reset_server_searches();
+	}
 	if (csb_have_sweep)
 		csb_reset_counters();
-	if (csb_have_advisor)
-		csb_reset_server_searches();
 	PG_RETURN_VOID();
 }
 
 /*
- * Zero the forecast.
+ * Zero the forecast, and begin an interval of the history.
  */
 Datum
 clocksweep_batch_reset_advice(PG_FUNCTION_ARGS)

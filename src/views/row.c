@@ -73,6 +73,14 @@ begin_rows(FunctionCallInfo fcinfo, int columns)
 	check_columns(((ReturnSetInfo *) fcinfo->resultinfo)->setDesc, columns);
 }
 
+/* The same for a set of plain values, each of which is added as a row. */
+void
+begin_values(FunctionCallInfo fcinfo)
+{
+	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
+	check_columns(((ReturnSetInfo *) fcinfo->resultinfo)->setDesc, 1);
+}
+
 void
 add_row(FunctionCallInfo fcinfo, Row *row)
 {

@@ -29,6 +29,7 @@ extern void put_text(Row *row, const char *value);
 extern void put_percent_if(Row *row, bool known, double share);
 extern Datum single_row(FunctionCallInfo fcinfo, Row *row, int columns);
 extern void begin_rows(FunctionCallInfo fcinfo, int columns);
+extern void begin_values(FunctionCallInfo fcinfo);
 extern void add_row(FunctionCallInfo fcinfo, Row *row);
 
 #endif							/* CSB_ROW_H */

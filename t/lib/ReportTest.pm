@@ -1,5 +1,4 @@
-# Runs examples/report.sql with the least that it needs, and takes its output
-# apart.
+# Asks for verdicts, and runs examples/report.sql, with the least that they need.
 package ReportTest;
 
 use strict;
@@ -7,10 +6,11 @@ use warnings FATAL => 'all';
 
 use AdvisorTest;
 use Exporter 'import';
+use JSON::PP;
 use PsqlScript;
 use Test::More;
 
-our @EXPORT = qw(start_reported_node report report_during run_load learn @DEAR);
+our @EXPORT = qw(start_reported_node report report_during verdict run_load learn @DEAR);
 
 # How long a read takes is not ours to choose, so these thresholds call any dear.
 our @DEAR = ('cached_ms=0', 'min_saved_ms=0');
@@ -57,6 +57,21 @@ sub report
 	my ($node, @variables) = @_;
 
 	return report_during($node, undef, @variables);
+}
+
+# verdict(NODE, TOPIC, ARGUMENT...): that row of clocksweep_batch_verdicts(), with
+# arguments such as 'cached_ms=0'.
+sub verdict
+{
+	my ($node, $topic, @arguments) = @_;
+	my $arguments = join ', ', map { s/=/ => /r } @arguments;
+	my $row = $node->safe_psql(
+		'postgres',
+		qq{SELECT to_json(v) FROM "Odd 'Name".clocksweep_batch_verdicts($arguments) v WHERE topic = '$topic'},
+		extra_params => ['--username=watcher']);
+
+	note $row;
+	return decode_json($row);
 }
 
 # Run SQL, and let the advisor see all of it.

@@ -222,6 +222,10 @@ is( join('|', map { $_ + 0 } split /\|/, values_of($scrape, 'forecast_shared_buf
 is( values_of($scrape, 'forecast_trusted') . ' ' . grep({ /caveat_info\{code="\w+"/ } keys %$scrape),
 	'0|0|0|0|0|0|0|0 8',
 	'each with its caveat');
+is( join(' ', sort map { /^clocksweep_batch_verdict_info\{.*topic="(\w+)".*verdict="\w+"/ } keys %$scrape),
+	'batches pool probation stalls',
+	'each topic has its verdict');
+like(values_of($scrape, 'verdict_basis_covered_percent'), qr/^[\d.]+(?:\|[\d.]+){3}$/, 'and what that rests on');
 
 alerts_after(sub { watched_stall($node) }, ['Stalls'], "a stall of the server's own sweep");
 
