@@ -1,6 +1,7 @@
-# Look for a confident error of the forecast: CASES seeded workloads, each
-# compared with restarts.  No row may be over 5% out without a caveat, and at
-# most a tenth of the steady cases may have one.
+# Look for a confident error of the forecast or of a verdict: CASES seeded
+# workloads, each compared with restarts.  No row may be over 5% out without a
+# caveat, and at most a tenth of the steady cases may have one.  "Grow" may
+# promise at most 5 points too much, and "shrink" must keep to its limit.
 use strict;
 use warnings FATAL => 'all';
 
@@ -10,9 +11,12 @@ use ProbationTest;
 use SweepAudit;
 use Test::More;
 
-my $buffers = 1500;
-my %tables = (small => 300, medium => 1100, large => 2500, huge => 7000);
-my %nodes = map { $_ => start_advised_node($_, tables => \%tables, stock => $_ eq 'server') } qw(server batched);
+my $buffers = 1000;
+my %tables = (small => 200, medium => 700, large => 1700, huge => 4500);
+my %nodes = map {
+	$_ => start_advised_node($_, tables => \%tables, stock => $_ eq 'server',
+		conf => "track_io_timing = on\ntemp_buffers = 100")
+} qw(server batched);
 $_->stop for values %nodes;
 
 # Each returns SQL.  It is given a function that makes so many look-ups, with
@@ -32,6 +36,22 @@ my %events = (
 		 SELECT add_pages('doomed', @{[ 100 + int rand $buffers ]}) \\gset
 		 DROP TABLE doomed;\n";
 	},
+	refill => sub {
+		"SELECT add_pages('log', 200) \\gset\n$PAUSE DELETE FROM log; VACUUM log;
+		 INSERT INTO log SELECT repeat('x', 500) FROM generate_series(1, @{[ int rand 200 ]});\n$RESUME";
+	},
+	rescans => sub {
+		join '', map { "SELECT count(*), next_round() FROM small \\gset\n" . $_[0]->(\&reading, 200) } 1 .. 5;
+	},
+	spell => sub { reading(2 * $buffers, "90000 + random() * 0.8 * $buffers") },
+	checkpoint => sub { "CHECKPOINT;\n" },
+	database => sub { "CREATE DATABASE copy; DROP DATABASE copy;\n" },
+	temporary => sub {
+		"CREATE TEMP TABLE scratch (LIKE log) WITH (fillfactor = 10);
+		 INSERT INTO scratch SELECT repeat('x', 500) FROM generate_series(1, 500);
+		 SELECT count(*) FROM scratch \\gset\nDROP TABLE scratch;\n";
+	},
+	untimed => sub { 'SET track_io_timing = off;' . $_[0]->(\&reading, $buffers) . "RESET track_io_timing;\n" },
 	reset => sub { $RESET_STATISTICS },
 
 	# It lasts until the worker has asked for the statistics again.
@@ -42,7 +62,7 @@ my %events = (
 sub draw_case
 {
 	my ($steady) = @_;
-	my ($pattern, $distance) = (pick(@PATTERNS), int $buffers * (0.4 + rand 1.6));
+	my ($pattern, $distance) = (pick(@PATTERNS), int $buffers * pick(0.02 + rand 0.3, (0.4 + rand 1.6) x 3));
 	my @kinds = $steady ? () : map { pick(sort keys %events) } 0 .. rand 3;
 	my $done = 0;
 	my $look_ups = sub {
@@ -65,7 +85,7 @@ sub draw_case
 }
 
 my ($steady_cases, $doubted) = (0, 0);
-my @errors;
+my (@errors, %verdicts, %answered, @excesses);
 
 for my $case (cases(8))
 {
@@ -74,13 +94,43 @@ for my $case (cases(8))
 	my ($scenario, $name) = draw_case($steady);
 	my $sweep = pick(sort keys %nodes);
 	my $node = $nodes{$sweep};
-	my @factors = (pick(grep { $_ < 1 } @FACTORS), pick(grep { $_ > 1 } @FACTORS));
+	my $smaller = pick(grep { $_ < 1 } @FACTORS);
+	my $larger = pick(grep { $_ > 1 } @FACTORS);
 
+	# The load is not timed, so let a smaller pool add a share of today's reads,
+	# and call any read dear.  In every third case, growing cannot pay.
 	$scenario->{seed} = $case;
+	$scenario->{ask} = qq{
+SELECT v.*, p.*, size_factor AS factor
+FROM (SELECT greatest(0.1 * max(observed_reads), 100) AS allowed,
+             extract(epoch FROM clock_timestamp() - min(since)) AS seconds FROM clocksweep_batch_forecast) AS p
+     CROSS JOIN clocksweep_batch_verdicts(cached_ms => 0, min_saved_ms => @{[ $case % 3 ? 0 : 1e6 ]}, shrink_hours => 0,
+                                          shrink_reads => coalesce(allowed / nullif(seconds, 0), 0)) AS v
+     LEFT JOIN clocksweep_batch_forecast ON shared_buffers = pg_size_bytes(value)
+WHERE topic = 'pool'};
 	$node->start;
 	my $result = measure($node, $scenario);
+	my $pool = $result->{answer};
+	my $advised = $pool->{factor} // 1;
+	my @factors = ($advised < 1 ? $advised : $smaller, $advised > 1 ? $advised : $larger);
 	my %truth = (1 => $result->{reads}, %{ true_reads($node, $scenario, @factors) });
 	$node->stop;
+
+	$verdicts{ $pool->{verdict} }++;
+	push @{ $answered{ $name =~ /late|reset|untimed|drop|database|truncation|refill/ ? 'disturbed' : 'undisturbed' } }, $pool->{verdict} ne 'unknown';
+	note "case $case, $name: $pool->{verdict}: $pool->{reason}";
+	if ($pool->{verdict} eq 'grow')
+	{
+		my $excess = 100 * ($truth{$advised} / $truth{1} - $pool->{reads_then} / $pool->{reads_now});
+
+		cmp_ok($excess, '<=', 5, "growing to $advised keeps its promise: case $case, $sweep, $name");
+		push @excesses, $excess;
+	}
+	elsif ($pool->{verdict} eq 'shrink')
+	{
+		cmp_ok($truth{$advised} - $truth{1}, '<=', $pool->{allowed} + 50,
+			"shrinking to $advised keeps to its limit: case $case, $sweep, $name");
+	}
 
 	for my $factor (sort keys %truth)
 	{
@@ -99,5 +149,10 @@ for my $case (cases(8))
 cmp_ok($doubted, '<=', $steady_cases / 10, "$doubted of $steady_cases steady cases have a caveat");
 diag "the worst of @{[ scalar @errors ]} rows without a caveat:";
 diag $_->[1] for grep { defined } (sort { $b->[0] <=> $a->[0] } @errors)[ 0 .. 2 ];
+diag 'verdicts on the pool: ', join ', ', map { "$verdicts{$_} $_" } sort keys %verdicts;
+diag sprintf '%d of %d %s cases got one', scalar(grep { $_ } @{ $answered{$_} }), scalar @{ $answered{$_} }, $_
+  for sort keys %answered;
+diag sprintf '"grow" promised from %+.1f to %+.1f points more than it saved', (sort { $a <=> $b } @excesses)[ 0, -1 ]
+  if @excesses;
 
 done_testing();

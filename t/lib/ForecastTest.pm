@@ -2,7 +2,8 @@
 # server really reads when it is restarted with other settings.
 #
 # A scenario is { warm_up => SQL, load => SQL, seed => NUMBER }.  Only the load
-# counts, and the warm-up must leave the tables as the load expects them.
+# counts, and the warm-up must leave the tables as the load expects them.  It
+# can also have ask => QUERY, for one row after the load.
 package ForecastTest;
 
 use strict;
@@ -68,11 +69,13 @@ sub caveats
 #   reads     by the server's statistics
 #   misses    the sum of what the load printed
 #   forecast  the rows of that view, and likewise probation
+#   answer    the row of the scenario's query
 sub observe
 {
 	my ($node, $scenario) = @_;
 	my $views = join ', ', map { "'$_', (SELECT json_agg(v) FROM clocksweep_batch_$_ v)" }
 	  qw(forecast probation);
+	$views .= ", 'answer', (SELECT to_json(v) FROM ($scenario->{ask}) v)" if $scenario->{ask};
 
 	# The first use of the views reads catalogs, so get that over with.  Read the
 	# same ones with and without the advisor: a few pages can tip a load over a
