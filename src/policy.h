@@ -228,8 +228,8 @@ typedef struct Probation
 
 	/*
 	 * For each buffer, the low byte of the pass in which to look at it next.
-	 * One that is garbled, or missed because a process was held up for a pass,
-	 * comes round again within 256.
+	 * One that is garbled, or missed because a process was held up for a
+	 * pass, comes round again within 256.
 	 */
 	uint8	   *due;
 	volatile PageNote *notes;

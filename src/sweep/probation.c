@@ -149,7 +149,10 @@ csb_look_on_probation(BufferDesc *buf, BufferState state, uint32 pass, uint64 ti
 	TickAction	action = look_action(note, state_is_pinned(state), usage);
 	PageId		page;
 
-	/* In seeking empty buffers we come to pages that are not due.  Leave them. */
+	/*
+	 * In seeking empty buffers we come to pages that are not due.  Leave
+	 * them.
+	 */
 	if (!SERVER_HAS_FREELIST && state_has_page(state) &&
 		probation.due[buf_id] != (uint8) own_pass(pass))
 		return action == TICK_SKIP ? TICK_SKIP : TICK_AGE;
@@ -196,8 +199,8 @@ csb_admit_on_probation(BufferDesc *buf, uint32 pass)
 	int			buf_id = buffer_index(buf);
 
 	/*
-	 * An empty buffer that is still noted as new is no sign of more.  It was a
-	 * victim whose page another process was quicker to read.
+	 * An empty buffer that is still noted as new is no sign of more.  It was
+	 * a victim whose page another process was quicker to read.
 	 */
 	if (!SERVER_HAS_FREELIST && !state_has_page(buffer_state(buf)) &&
 		read_note(&probation, buf_id).stage != STAGE_NEW &&

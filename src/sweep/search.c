@@ -210,8 +210,8 @@ full_search(int aged, bool probation)
 	if (likely(buf != NULL))
 	{
 		/*
-		 * A victim that was found away from our range is due in the hand's next
-		 * pass, which may be later than ours.
+		 * A victim that was found away from our range is due in the hand's
+		 * next pass, which may be later than ours.
 		 */
 		if (probation)
 			csb_admit_on_probation(buf, under_hand ? MySweep.pass : csb_our_hand() / NBuffers);
