@@ -85,26 +85,6 @@ for my $sweep ('batched', 'server')
 		"$sweep: ticks per allocation");
 	between($row->{seconds_per_pass}, $row->{slept} / 10.5 - 0.01,
 		$row->{in_all} / 10 + 0.01, "$sweep: seconds for each of ten passes");
-
-	# The catalogs' pages and our own queries add a little to both figures.
-	$row = run_block(
-		'runbook',
-		'commits_per_second',
-		sub {
-			my $first = $sweep eq 'batched' ? 0 : 5000;
-
-			sql('SELECT;' x 2000 . qq{
-SELECT probe_read('pages', array_agg($first + g / 50)), pg_stat_force_next_flush()
-FROM generate_series(0, 249999) AS g;
-SET clocksweep_batch.max_sweep_ticks = 0;
-SELECT probe_set_usage(5), probe_sweep(1)});
-		});
-	is( "$row->{sweep}|$row->{probation}|$row->{stalls}",
-		$sweep eq 'batched' ? 'batched|off|1' : 'server|disabled|',
-		"$sweep: the A/B names the sweep, and counts the period's stalls if it can");
-	between($row->{commits_per_second}, 2000 / $row->{in_all} - 1,
-		2500 / $row->{slept} + 1, "$sweep: 2,000 commits over the time that passed");
-	between($row->{reads_per_commit}, 2, 2.6, "$sweep: 5,000 reads for those commits");
 }
 
 is(stall(0)->{verdict}, 'not measured', 'a stall that nothing measures is not called fine');
@@ -114,5 +94,24 @@ wait_for($node, 'SELECT stalls IS NOT NULL FROM clocksweep_batch_stalls');
 is(run_block('runbook', 'verdict')->{verdict}, 'no stall', "the advisor watches the server's own sweep");
 watched_stall($node);
 is(run_block('runbook', 'verdict')->{verdict}, 'stalled', 'and sees it stall');
+
+# The A/B has a row for each ten minutes, so a test may fall into two.
+for my $sweep ('server', 'batched')
+{
+	my $periods = doc_code('docs/runbook.md', 'sql', 'reads_per_second') =~ s/;\s*$//r;
+
+	set_and_reload($node, 'clocksweep_batch.enabled', $sweep eq 'batched' ? 'on' : 'off');
+	$node->restart;
+	wait_for($node, 'SELECT count(*) > 0 FROM clocksweep_batch_history');
+	sql(q{
+SELECT probe_read('pages', array_agg(g)) FROM generate_series(0, 4999) g;
+SET clocksweep_batch.adaptive = off;
+SELECT probe_set_usage(0), probe_sweep(1000000)});
+	my $writes = $sweep eq 'batched' ? '< 0.1' : 'BETWEEN 1.9 AND 2.1';
+	ok( $node->poll_query_until(
+			'postgres',
+			"SELECT bool_or(reads_per_second > 0) AND bool_or(hand_writes_per_allocation $writes) FROM ($periods) p"),
+		"$sweep: the A/B shows the reads, and writes to the hand $writes");
+}
 
 done_testing();
