@@ -18,10 +18,12 @@ else
 MODULE_big = clocksweep_batch
 OBJS = \
 	src/advisor/absence.o \
+	src/advisor/breakdown.o \
 	src/advisor/hand_counts.o \
 	src/advisor/history.o \
 	src/advisor/io_counts.o \
 	src/advisor/models.o \
+	src/advisor/relations.o \
 	src/advisor/round.o \
 	src/advisor/sample.o \
 	src/advisor/scans.o \
@@ -36,6 +38,7 @@ OBJS = \
 	src/numa/placement.o \
 	src/numa/topology.o \
 	src/report/evidence.o \
+	src/report/gainers.o \
 	src/report/patch.o \
 	src/report/pool.o \
 	src/report/steps.o \
@@ -55,6 +58,7 @@ OBJS = \
 	src/views/forecast.o \
 	src/views/policy.o \
 	src/views/question.o \
+	src/views/relations.o \
 	src/views/reset.o \
 	src/views/row.o \
 	src/views/searches.o \

@@ -23,6 +23,21 @@ RETURNS SETOF record
 AS 'MODULE_PATHNAME'
 LANGUAGE C VOLATILE PARALLEL SAFE;
 
+CREATE FUNCTION clocksweep_batch_relations(
+    OUT database name,
+    OUT relfilenode oid,
+    OUT relation regclass,
+    OUT size_factor numeric,
+    OUT buffers bigint,
+    OUT pages_in bigint,
+    OUT reads_saved bigint,
+    OUT reads_saved_with_probation bigint,
+    OUT scanned boolean,
+    OUT caveat_code text)
+RETURNS SETOF record
+AS 'MODULE_PATHNAME'
+LANGUAGE C VOLATILE PARALLEL SAFE;
+
 CREATE FUNCTION clocksweep_batch_verdicts(
     period interval DEFAULT NULL,
     until timestamp with time zone DEFAULT NULL,
@@ -64,21 +79,26 @@ AS 'MODULE_PATHNAME'
 LANGUAGE C VOLATILE PARALLEL RESTRICTED ROWS 40;
 
 CREATE VIEW clocksweep_batch_history AS SELECT * FROM clocksweep_batch_history();
+CREATE VIEW clocksweep_batch_relations AS SELECT * FROM clocksweep_batch_relations();
 
-REVOKE ALL ON FUNCTION clocksweep_batch_history, clocksweep_batch_verdicts,
-    clocksweep_batch_report FROM PUBLIC;
-REVOKE ALL ON clocksweep_batch_history FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION clocksweep_batch_history, clocksweep_batch_verdicts,
-    clocksweep_batch_report TO pg_monitor;
-GRANT SELECT ON clocksweep_batch_history TO pg_monitor;
+REVOKE ALL ON FUNCTION clocksweep_batch_history, clocksweep_batch_relations,
+    clocksweep_batch_verdicts, clocksweep_batch_report FROM PUBLIC;
+REVOKE ALL ON clocksweep_batch_history, clocksweep_batch_relations FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION clocksweep_batch_history, clocksweep_batch_relations,
+    clocksweep_batch_verdicts, clocksweep_batch_report TO pg_monitor;
+GRANT SELECT ON clocksweep_batch_history, clocksweep_batch_relations TO pg_monitor;
 
 COMMENT ON FUNCTION clocksweep_batch_history() IS
     'rows of the view clocksweep_batch_history';
+COMMENT ON FUNCTION clocksweep_batch_relations() IS
+    'rows of the view clocksweep_batch_relations';
 COMMENT ON FUNCTION clocksweep_batch_verdicts IS
     'whether to resize the pool, and to use probation, batches and the bound on searches';
 COMMENT ON FUNCTION clocksweep_batch_report IS
     'the verdicts as lines of text, with the forecast and the steps to take';
 COMMENT ON VIEW clocksweep_batch_history IS
     'the forecast and the work of the sweep for each interval of the last eight days';
+COMMENT ON VIEW clocksweep_batch_relations IS
+    'the reads that another pool would save for each of the relations that bring in most pages';
 COMMENT ON FUNCTION clocksweep_batch_reset_advice() IS
     'zero the forecast, keeping what the advisor has learnt';

@@ -144,6 +144,32 @@ clocksweep_batch_forecast_caveat:
         usage: GAUGE
         description: 1 while this pool's forecast has that caveat
 
+# The ten relations that would gain most from twice the pool, leaving out those
+# with a caveat.  One of another database goes by its relfilenode.
+clocksweep_batch_relation:
+  master: true
+  query: |
+    SELECT coalesce(database, '')::text AS database,
+           coalesce(relation::text, relfilenode::text) AS relation,
+           sum(reads_saved)::float8 AS reads_saved,
+           sum(buffers)::float8 AS buffers
+    FROM clocksweep_batch_relations
+    WHERE size_factor = 2 AND relfilenode IS NOT NULL AND caveat_code IS NULL
+    GROUP BY 1, 2 ORDER BY 3 DESC LIMIT 10
+  metrics:
+    - database:
+        usage: LABEL
+        description: Its database; empty for a shared catalog
+    - relation:
+        usage: LABEL
+        description: Its name, or its relfilenode
+    - reads_saved:
+        usage: GAUGE
+        description: Its reads that twice the pool would have saved since the last reset
+    - buffers:
+        usage: GAUGE
+        description: About how many buffers it holds
+
 # The report's verdicts on the last 25 hours; shrinking needs 24.
 clocksweep_batch_verdict:
   master: true

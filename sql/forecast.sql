@@ -75,6 +75,15 @@ SELECT size_factor,
        coalesce(caveat_code, 'none') IN ('none', 'late', 'behind') AS no_other_caveat
 FROM clocksweep_batch_forecast ORDER BY size_factor;
 
+-- The table has nearly all of the pool, of the reads, and of each saving.
+SELECT size_factor,
+       database = current_database() AND relfilenode = pg_relation_filenode(relation) AS named,
+       buffers > 0.8 * :buffers AS buffers,
+       abs(pages_in - :table_reads) < 0.05 * :table_reads AS pages_in,
+       abs(reads_saved - 2 * :buffers * (size_factor - 1)) < 0.05 * :table_reads AS reads_saved,
+       scanned
+FROM clocksweep_batch_relations WHERE relation = 'five_pools'::regclass ORDER BY size_factor;
+
 DROP FUNCTION in_step, look_up, table_reads;
 DROP TABLE five_pools;
 DROP PROCEDURE wait_for_reads;

@@ -8,6 +8,7 @@ SELECT * FROM clocksweep_batch_forecast \gdesc
 SELECT * FROM clocksweep_batch_stalls \gdesc
 SELECT * FROM clocksweep_batch_probation \gdesc
 SELECT * FROM clocksweep_batch_history \gdesc
+SELECT * FROM clocksweep_batch_relations \gdesc
 SELECT * FROM clocksweep_batch_verdicts() \gdesc
 
 SELECT topic, reason <> '' AS explained FROM clocksweep_batch_verdicts();

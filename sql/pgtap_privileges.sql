@@ -1,6 +1,6 @@
 \getenv srcdir PG_ABS_SRCDIR
 \i :srcdir/sql/pgtap_setup.psql
-SELECT plan(41);
+SELECT plan(45);
 SET LOCAL client_min_messages = warning;	-- the advisor may be off
 
 CREATE ROLE regress_clocksweep_user;
@@ -9,7 +9,7 @@ CREATE TEMP TABLE readers AS
 SELECT 'SELECT * FROM clocksweep_batch_' || name AS query
 FROM unnest('{status,status(),backends,backends(),clock,clock(),
               forecast,forecast(),stalls,stalls(),probation,probation(),
-              history,history(),verdicts(),report()}'::text[]) name;
+              history,history(),relations,relations(),verdicts(),report()}'::text[]) name;
 CREATE TEMP TABLE resets AS
 SELECT 'SELECT clocksweep_batch_' || name AS query
 FROM unnest('{reset(),reset_advice(),reset_counters()}'::text[]) name;

@@ -8,11 +8,11 @@ SELECT functions_are('public', ARRAY[
     'clocksweep_batch_size_for', 'clocksweep_batch_status',
     'clocksweep_batch_forecast', 'clocksweep_batch_stalls', 'clocksweep_batch_probation',
     'clocksweep_batch_history', 'clocksweep_batch_verdicts', 'clocksweep_batch_report',
-    'clocksweep_batch_reset_advice', 'clocksweep_batch_reset_counters']);
+    'clocksweep_batch_relations', 'clocksweep_batch_reset_advice', 'clocksweep_batch_reset_counters']);
 SELECT views_are('public', ARRAY[
     'clocksweep_batch_backends', 'clocksweep_batch_clock',
     'clocksweep_batch_status', 'clocksweep_batch_forecast', 'clocksweep_batch_stalls',
-    'clocksweep_batch_probation', 'clocksweep_batch_history']);
+    'clocksweep_batch_probation', 'clocksweep_batch_history', 'clocksweep_batch_relations']);
 SELECT tables_are('public', '{}'::name[], 'Nothing is stored but catalog entries');
 
 SELECT function_returns('clocksweep_batch_size', 'integer');
@@ -37,7 +37,7 @@ SELECT is(count(*)::int, 1, 'So is probation') FROM clocksweep_batch_probation;
 SELECT ok(extrelocatable, 'The extension is relocatable')
 FROM pg_extension WHERE extname = 'clocksweep_batch';
 
-SELECT is(count(obj_description(objid, classid::regclass::name))::int, 21,
+SELECT is(count(obj_description(objid, classid::regclass::name))::int, 23,
           'Every function and view has a comment')
 FROM pg_depend JOIN pg_extension e ON refobjid = e.oid
 WHERE extname = 'clocksweep_batch' AND deptype = 'e';

@@ -37,12 +37,21 @@ typedef struct PageTag
 	uint32		block;
 } PageTag;
 
+/* The first three of those words, which all forks of a relation share */
+typedef struct RelationFile
+{
+	Oid			tablespace;
+	Oid			database;		/* invalid for a shared catalog */
+	Oid			filenode;
+} RelationFile;
+
 StaticAssertDecl(sizeof(((BufferDesc *) NULL)->state.value) == sizeof(BufferState),
 				 "unexpected width of buffer states");
 StaticAssertDecl(BUF_USAGECOUNT_MASK / BUF_USAGECOUNT_ONE >= BM_MAX_USAGE_COUNT &&
 				 BM_MAX_USAGE_COUNT == 5,
 				 "unexpected range of usage counts");
 StaticAssertDecl(sizeof(PageTag) == sizeof(BufferTag) &&
+				 sizeof(RelationFile) == offsetof(BufferTag, forkNum) &&
 				 offsetof(PageTag, block) == offsetof(BufferTag, blockNum),
 				 "unexpected layout of buffer tags");
 
@@ -160,7 +169,7 @@ buffer_after(BufferDesc *buf, Size distance)
 
 /*
  * Copy a buffer's tag.  Unless the caller has locked or pinned the buffer, the
- * copy can be a mixture of two tags, and is fit only for hashing.
+ * copy can be a mixture of two tags, and is fit only for statistics.
  */
 static inline PageTag
 buffer_tag(BufferDesc *buf)
@@ -183,6 +192,23 @@ hash_fork(PageTag tag)
 		tag.fork[1] * UINT64CONST(0xBB67AE8584CAA73B) +
 		tag.fork[2] * UINT64CONST(0x510E527FADE682D1) +
 		tag.fork[3] * UINT64CONST(0xA54FF53A5F1D36F1);
+}
+
+static inline RelationFile
+relation_of(PageTag tag)
+{
+	RelationFile file = {tag.fork[0], tag.fork[1], tag.fork[2]};
+
+	return file;
+}
+
+/* Only the high bits of this hash are good. */
+static inline uint64
+hash_relation(RelationFile file)
+{
+	PageTag		tag = {{file.tablespace, file.database, file.filenode, 0}, 0};
+
+	return hash_fork(tag);
 }
 
 /*

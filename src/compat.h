@@ -61,6 +61,7 @@
 #endif
 
 #if PG_VERSION_NUM < 160000
+#define RelidByRelfilenumber RelidByRelfilenode
 extern PGDLLEXPORT void _PG_init(void);
 #endif
 

@@ -17,6 +17,10 @@ my $result = observe($standby, steady('random() * 10000', 25_000, 20_000));
 near(row_of($result, $_)->{reads}, 20_000 * (1 - $_ / 5), 3, "queries, at $_") for 0.5, 1, 2;
 near(row_of($result, 1)->{observed_reads}, $result->{reads}, 1, 'observed_reads');
 is(caveats($result), 'none', 'there is no caveat');
+near(
+	$standby->safe_psql('postgres',
+		"SELECT reads_saved FROM clocksweep_batch_relations WHERE relation = 'pages'::regclass AND size_factor = 2"),
+	20_000 / 5, 10, "the table's own saving");
 
 # After a checkpoint, the first update of each page logs all of it.
 my $updates = on_primary('CHECKPOINT') . replaying($pages, 'i');

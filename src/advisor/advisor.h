@@ -8,15 +8,16 @@
  * (watcher.c) and the hits on a sample of them (sample.c), and reports both as
  * events.  The models replay those on pools of other sizes and policies
  * (models.c).  What they count is added up with the server's own statistics
- * (totals.c, io_counts.c), and posted in shared memory (shared_state.c), both
- * as a sum and by interval (history.c).  trust.c says how far the results can
- * be believed.
+ * (totals.c, io_counts.c), and posted in shared memory (shared_state.c): as
+ * a sum, by interval (history.c), and by relation (relations.c, breakdown.c).
+ * trust.c says how far the results can be believed.
  *
  *-------------------------------------------------------------------------
  */
 #ifndef CSB_ADVISOR_H
 #define CSB_ADVISOR_H
 
+#include "advisor/relations.h"
 #include "advisor/trust.h"
 #include "clock.h"
 
@@ -96,6 +97,7 @@ extern bool csb_have_advisor;
 extern void csb_request_advisor(void);
 extern void csb_create_advisor(void);
 extern void csb_read_advisor(AdvisorReport *report);
+extern void csb_read_relations(AdvisorReport *report, RelationTable *relations);
 extern void csb_read_history(HistoryCopy *copy);
 extern void csb_record_hands(void);
 extern void csb_reset_advice(void);

@@ -8,6 +8,7 @@
 #ifndef CSB_EVENTS_H
 #define CSB_EVENTS_H
 
+#include "buffer.h"
 #include "policy.h"
 
 typedef enum EventKind
@@ -23,6 +24,10 @@ typedef struct PageEvent
 	PageId		page;			/* must be first */
 	uint8		kind;			/* an EventKind */
 	uint8		times;			/* how often it was used */
+
+	/* These are only for a hit or a miss. */
+	uint16		missed_by;		/* the models set a bit for each that missed */
+	RelationFile relation;
 } PageEvent;
 
 /* Events of sampled pages, roughly in the order in which they happened */
@@ -54,6 +59,13 @@ add_event(EventList *list, EventKind kind, PageId page, int times)
 	list->items[list->count].page = page;
 	list->items[list->count].kind = kind;
 	list->items[list->count++].times = Min(times, MAX_USAGE);
+}
+
+static inline void
+add_use(EventList *list, EventKind kind, PageId page, RelationFile relation, int times)
+{
+	add_event(list, kind, page, times);
+	list->items[list->count - 1].relation = relation;
 }
 
 #endif							/* CSB_EVENTS_H */

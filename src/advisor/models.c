@@ -21,8 +21,6 @@
 #include "compat.h"
 #include "utils/hsearch.h"
 
-#define NUM_MODELS		(NUM_POLICIES * NUM_FACTORS)
-
 const double csb_size_factors[NUM_FACTORS] = {0.5, 0.75, 1, 1.25, 1.5, 2, 3, 4};
 
 /* A page that is in at least one of the models */
@@ -33,7 +31,7 @@ typedef struct KnownPage
 	uint16		buffer[NUM_MODELS]; /* and in which of its buffers */
 } KnownPage;
 
-StaticAssertDecl(NUM_MODELS <= sizeof(((KnownPage *) NULL)->held_by) * BITS_PER_BYTE,
+StaticAssertDecl(NUM_MODELS == sizeof(((KnownPage *) NULL)->held_by) * BITS_PER_BYTE,
 				 "held_by must have a bit for each model");
 
 typedef struct ModelBuffer
@@ -206,7 +204,7 @@ bring_in(ModelPool *pool, KnownPage *page)
  * Use a page in every model, and count the ones that lacked it.
  */
 static void
-use_page(Models *models, const PageEvent *event, Policy in_use, ModelCounts *counts)
+use_page(Models *models, PageEvent *event, Policy in_use, ModelCounts *counts)
 {
 	bool		found;
 	KnownPage  *page = hash_search(models->known, &event->page, HASH_ENTER, &found);
@@ -214,6 +212,7 @@ use_page(Models *models, const PageEvent *event, Policy in_use, ModelCounts *cou
 
 	if (!found)
 		page->held_by = 0;
+	event->missed_by = ~page->held_by;
 
 	counts->real_hits += event->kind == PAGE_HIT;
 	counts->real_misses += event->kind == PAGE_MISSED;
@@ -301,14 +300,15 @@ truncate_forks(Models *models, const PageEvent *events, int most)
 
 /*
  * Apply events to all models, and add what they came to to *counts.  "in_use"
- * is the policy under which the real pool hit and missed.
+ * is the policy under which the real pool hit and missed.  Each use of a page is
+ * marked with the models that missed it.
  */
 void
-csb_run_models(Models *models, const EventList *events, Policy in_use, ModelCounts *counts)
+csb_run_models(Models *models, EventList *events, Policy in_use, ModelCounts *counts)
 {
 	for (int i = 0; i < events->count;)
 	{
-		const PageEvent *event = &events->items[i];
+		PageEvent  *event = &events->items[i];
 
 		if (event->kind == FORK_TRUNCATED)
 		{

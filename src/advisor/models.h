@@ -22,6 +22,13 @@ typedef enum Policy
 } Policy;
 
 #define NUM_POLICIES	(POLICY_PROBATION + 1)
+#define NUM_MODELS		(NUM_POLICIES * NUM_FACTORS)
+
+static inline int
+model_number(Policy policy, int factor)
+{
+	return policy * NUM_FACTORS + factor;
+}
 
 /* What some events came to, counted in sampled pages */
 typedef struct ModelCounts
@@ -49,7 +56,7 @@ typedef struct ModelCounts
 typedef struct Models Models;
 
 extern Models *csb_create_models(int sample_size);
-extern void csb_run_models(Models *models, const EventList *events, Policy in_use,
+extern void csb_run_models(Models *models, EventList *events, Policy in_use,
 						   ModelCounts *counts);
 
 #endif							/* CSB_MODELS_H */

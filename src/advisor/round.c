@@ -41,7 +41,7 @@ csb_create_observer(int sample_size)
  * Find out what has happened since the last round, patrolling at least so many
  * buffers.  The result is valid until the next call.
  */
-const Round *
+Round *
 csb_make_round(Observer *observer, int least_patrol)
 {
 	Round	   *round = &observer->round;
@@ -49,7 +49,7 @@ csb_make_round(Observer *observer, int least_patrol)
 	const ArrivalList *arrivals;
 	Ageing		ageing;
 
-	memset(round, 0, sizeof(Round));
+	memset(round, 0, offsetof(Round, ring_sightings));
 	round->events = events;
 	round->events.count = 0;
 

@@ -17,6 +17,16 @@ typedef struct Travel
 	uint64		to;
 } Travel;
 
+/* A page that was seen in a ring.  A round keeps only its first few. */
+typedef struct RingSighting
+{
+	RelationFile relation;
+	uint32		block;
+	bool		dirty;
+} RingSighting;
+
+#define MAX_RING_SIGHTINGS	1024
+
 /* What has happened in the pool since the last round */
 typedef struct Round
 {
@@ -33,12 +43,15 @@ typedef struct Round
 	/* The searches of the server's own sweep */
 	Travel		longest_search;
 	int			stalls;
+
+	/* This must be last, as it is not cleared. */
+	RingSighting ring_sightings[MAX_RING_SIGHTINGS];
 } Round;
 
 typedef struct Observer Observer;
 
 extern Observer *csb_create_observer(int sample_size);
-extern const Round *csb_make_round(Observer *observer, int least_patrol);
+extern Round *csb_make_round(Observer *observer, int least_patrol);
 extern void csb_stop_observing(Observer *observer);
 
 #endif							/* CSB_ROUND_H */

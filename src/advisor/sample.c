@@ -145,7 +145,7 @@ csb_add_to_sample(Sample *sample, const ArrivalList *arrivals, EventList *events
 		/* The counts that the first round finds have built up over any time. */
 		if (sample->has_been_filled)
 			uses = count_uses(sample, arrival->page, uses, arrival->usage);
-		add_event(events, PAGE_MISSED, arrival->page, uses);
+		add_use(events, PAGE_MISSED, arrival->page, arrival->relation, uses);
 	}
 	sample->has_been_filled = true;
 }
@@ -247,8 +247,9 @@ check_page(Sample *sample, SampledPage *entry, BufferState state,
 	int			hits = ageing->policy_changed ? 0 : usage - usage_if_unused(entry, mark, ticks);
 
 	if (hits > 0)
-		add_event(events, PAGE_HIT, entry->page,
-				  count_uses(sample, entry->page, hits, usage));
+		add_use(events, PAGE_HIT, entry->page,
+				relation_of(buffer_tag(GetBufferDescriptor(entry->buf_id))),
+				count_uses(sample, entry->page, hits, usage));
 
 	/*
 	 * We no longer owe the page a count if a hit has restored it, or if

@@ -139,10 +139,12 @@ add_searches(const Round *round)
 
 /*
  * Post a round, its totals, and a reading of the statistics if it has one.
- * Returns the seconds until the current interval should end.
+ * "counted" says whether the totals have the round's events.  Returns the
+ * seconds until the current interval should end.
  */
 double
-csb_post_round(const Round *round, uint32 resets, Totals *totals, const IoCounts *io)
+csb_post_round(const Round *round, bool counted, uint32 resets,
+			   Totals *totals, const IoCounts *io)
 {
 	HistoryInterval *current;
 	double		now;
@@ -161,7 +163,11 @@ csb_post_round(const Round *round, uint32 resets, Totals *totals, const IoCounts
 	shared->statistics_readings += io != NULL;
 	add_searches(round);
 	if (shared->resets == resets)
+	{
 		add_growth(totals, io, now);
+		if (counted)
+			csb_count_relations(&shared->relations, round);
+	}
 
 	if (current->totals.seconds >= SHORT_SECONDS)
 	{
@@ -240,6 +246,7 @@ csb_reset_advice(void)
 
 	memset(&shared->totals, 0, sizeof(Totals));
 	memset(shared->reads, 0, sizeof(shared->reads));
+	memset(&shared->relations, 0, sizeof(RelationTable));
 	shared->since = GetCurrentTimestamp();
 	shared->last_io = io;
 	shared->resets++;
@@ -310,8 +317,11 @@ lock_results(void)
 	return state;
 }
 
+/*
+ * Copy the results.  The relations are copied too, unless that is NULL.
+ */
 void
-csb_read_advisor(AdvisorReport *report)
+csb_read_relations(AdvisorReport *report, RelationTable *relations)
 {
 	memset(report, 0, sizeof(AdvisorReport));
 	report->state = lock_results();
@@ -323,7 +333,15 @@ csb_read_advisor(AdvisorReport *report)
 	report->totals = shared->totals;
 	memcpy(report->reads, shared->reads, sizeof(report->reads));
 	report->searches = shared->searches;
+	if (relations != NULL)
+		*relations = shared->relations;
 	LWLockRelease(shared->lock);
+}
+
+void
+csb_read_advisor(AdvisorReport *report)
+{
+	csb_read_relations(report, NULL);
 }
 
 void

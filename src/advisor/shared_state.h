@@ -30,6 +30,7 @@ typedef struct AdvisorShared
 	TimestampTz since;
 	Totals		totals;
 	int64		reads[NUM_POLICIES][NUM_FACTORS];	/* these never fall */
+	RelationTable relations;
 
 	/* The searches of the server's own sweep, from the given tick on */
 	SearchRecord searches;
@@ -55,7 +56,7 @@ monotonic_seconds(void)
 extern void csb_worker_is_watching(bool watching);
 extern bool csb_worker_has_started(void);
 extern uint32 csb_count_resets(void);
-extern double csb_post_round(const Round *round, uint32 resets, Totals *totals,
-							 const IoCounts *io);
+extern double csb_post_round(const Round *round, bool counted, uint32 resets,
+							 Totals *totals, const IoCounts *io);
 
 #endif							/* CSB_SHARED_STATE_H */

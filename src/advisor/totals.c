@@ -92,22 +92,31 @@ csb_add_totals(Totals *totals, const Totals *more)
 }
 
 /*
+ * Return how many pages a sampled miss stands for, when a model is compared with
+ * that of the real pool.  A saving is taken as a share of the real misses, which
+ * we know exactly, not just for the sample.
+ */
+double
+csb_pages_per_miss(const Totals *totals, Policy policy, int factor)
+{
+	if (totals->models.misses[policy][factor] >= totals->models.misses_as_run)
+		return PAGES_PER_SAMPLE;
+	return (double) totals->misses / totals->models.misses_as_run;
+}
+
+/*
  * Return how many more pages than the real pool another one would have brought
  * in.
  *
  * We compare it with the model of the real pool, not with the real pool itself,
- * so that errors which the two models share cancel out.  A saving is taken as a
- * share of the real misses, which we know exactly, not just for the sample.
+ * so that errors which the two models share cancel out.
  */
 double
 csb_further_reads(const Totals *totals, Policy policy, int factor)
 {
 	double		model_misses = totals->models.misses[policy][factor];
-	double		as_run = totals->models.misses_as_run;
 
-	if (model_misses >= as_run)
-		return (model_misses - as_run) * PAGES_PER_SAMPLE;
-	return (model_misses / as_run - 1) * totals->misses;
+	return (model_misses - totals->models.misses_as_run) * csb_pages_per_miss(totals, policy, factor);
 }
 
 /*

@@ -45,6 +45,7 @@ typedef struct Totals
 
 extern void csb_count_round(Totals *totals, const Round *round, double gap_ms, double nap_ms);
 extern void csb_add_totals(Totals *totals, const Totals *more);
+extern double csb_pages_per_miss(const Totals *totals, Policy policy, int factor);
 extern double csb_further_reads(const Totals *totals, Policy policy, int factor);
 extern int64 csb_expected_reads(const Totals *totals, Policy policy, int factor);
 extern double csb_modelled_reads(const Totals *totals);

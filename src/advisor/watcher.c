@@ -14,7 +14,7 @@
  * ring's pages are no misses for the models, because a ring takes no more of
  * the pool however many pages go through it.
  *
- * Tags are read without the header lock.  We only ever hash them, so a torn one
+ * Tags are read without the header lock.  We only count by them, so a torn one
  * costs no more than a sample.
  *
  *-------------------------------------------------------------------------
@@ -144,6 +144,20 @@ new_arrival(ArrivalList *list)
 	return &list->items[list->count++];
 }
 
+static void
+note_ring_page(Round *round, int buf_id, PageTag tag)
+{
+	if (round->ring_pages < MAX_RING_SIGHTINGS)
+	{
+		RingSighting *sighting = &round->ring_sightings[round->ring_pages];
+
+		sighting->relation = relation_of(tag);
+		sighting->block = tag.block;
+		sighting->dirty = state_is_dirty(buffer_state(GetBufferDescriptor(buf_id)));
+	}
+	round->ring_pages++;
+}
+
 /*
  * Account for the new page in a buffer that held "old".  Returns whether the
  * server's sweep may have chosen the buffer for it.
@@ -181,7 +195,7 @@ page_arrived(Watcher *watcher, int buf_id, SeenBuffer old, PageTag tag,
 		old.usage <= 1 && seen->usage <= 1 && round->dropped == 0;
 
 	if (by_ring)
-		round->ring_pages++;
+		note_ring_page(round, buf_id, tag);
 	else
 		round->misses++;
 	if (times_taken > 1 && old.has_page)
@@ -192,6 +206,7 @@ page_arrived(Watcher *watcher, int buf_id, SeenBuffer old, PageTag tag,
 		Arrival    *arrival = new_arrival(&watcher->arrivals);
 
 		arrival->page = page_id(tag);
+		arrival->relation = relation_of(tag);
 		arrival->buf_id = buf_id;
 		arrival->usage = seen->usage;
 		arrival->uses = seen->usage + (times_taken > 0 ? mark.removed : 0);

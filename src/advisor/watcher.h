@@ -24,6 +24,7 @@ typedef struct Ageing
 typedef struct Arrival
 {
 	PageId		page;
+	RelationFile relation;
 	int			buf_id;
 	uint8		usage;
 	uint8		uses;			/* that count, and what probation took off it */

@@ -169,7 +169,7 @@ run_round(bool first)
 	XLogRecPtr	replayed = GetXLogReplayRecPtr(NULL);
 	Totals		totals = {0};
 	IoCounts	io;
-	const Round *round;
+	Round	   *round;
 
 	/* Read these first, so that they have no reads that the round lacks. */
 	if (statistics_due)
@@ -195,7 +195,7 @@ run_round(bool first)
 		advisor->nap_ms = SHORTEST_NAP_MS;
 	}
 
-	advisor->interval_left_ms = 1000 * csb_post_round(round, resets, &totals, statistics_due ? &io : NULL);
+	advisor->interval_left_ms = 1000 * csb_post_round(round, counted, resets, &totals, statistics_due ? &io : NULL);
 	advisor->last_round_ms = now_ms;
 	advisor->replayed = replayed;
 	advisor->resets = resets;

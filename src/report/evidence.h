@@ -117,6 +117,9 @@ extern Verdict csb_judge_probation(const Evidence *evidence);
 extern Verdict csb_judge_batches(const Evidence *evidence);
 extern Verdict csb_judge_stalls(const Evidence *evidence);
 
+/* gainers.c */
+extern void csb_write_gainers(StringInfo out, const Evidence *evidence, const Verdict *verdicts);
+
 /* steps.c */
 extern void csb_write_steps(StringInfo out, const ServerFacts *server, const Verdict *verdicts,
 							double reads);

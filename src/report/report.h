@@ -6,7 +6,8 @@
  * A report goes from the advisor's history to verdicts, and from those to text.
  * evidence.c finds the intervals that can be trusted, and adds them up.  pool.c
  * and patch.c judge by that, and verdicts.c runs them in order.  text.c writes
- * the report, with the steps to take from steps.c.
+ * the report, with the steps to take from steps.c, and the relations from
+ * gainers.c.
  *
  * All of that works on the plain values in a Question, and on NBuffers.
  *
@@ -15,7 +16,7 @@
 #ifndef CSB_REPORT_H
 #define CSB_REPORT_H
 
-#include "advisor/advisor.h"
+#include "advisor/breakdown.h"
 
 /* In the order of the SQL functions' arguments; see docs/do-i-need-it.md */
 typedef enum Threshold
@@ -91,6 +92,7 @@ typedef struct Question
 {
 	ServerFacts server;
 	HistoryCopy past;
+	const Breakdown *breakdown; /* only the text needs this */
 	double		until;			/* by the history's clock */
 	double		seconds;		/* before that; 0 means since the last reset */
 	double		thresholds[NUM_THRESHOLDS];

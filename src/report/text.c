@@ -240,6 +240,8 @@ csb_write_report(const Question *question)
 	write_notes(out, &evidence, basis);
 	write_caveat(out, verdicts, basis);
 	end_paragraph(out);
+	csb_write_gainers(out, &evidence, verdicts);
+	end_paragraph(out);
 	csb_write_steps(out, &question->server, verdicts, basis->observed);
 	end_paragraph(out);
 

@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "views/question.h"
+#include "views/relations.h"
 #include "views/row.h"
 
 #define VERDICTS_COLS	8
@@ -79,6 +80,7 @@ clocksweep_batch_report(PG_FUNCTION_ARGS)
 
 	begin_values(fcinfo);
 	csb_form_question(fcinfo, &question);
+	question.breakdown = csb_named_breakdown();
 
 	for (line = csb_write_report(&question); (end = strchr(line, '\n')) != NULL; line = end + 1)
 	{

@@ -110,6 +110,12 @@ for my $title (grep { $_ ne 'Caveats' } map { $_->{title} } @{ dashboard()->{pan
 		scalar @answers, "\"$title\": each query gives a number");
 }
 
+$node->safe_psql('postgres', qq{ALTER TABLE pages RENAME TO "a\\""\nb"});
+scrape_after('');
+is_deeply([ map { keys %$_ } panel('Relations that would gain', $steady, 'relation') ],
+	[qq{"a\\""\nb"}], 'the table that would gain is named, however it is spelt');
+$node->safe_psql('postgres', qq{ALTER TABLE "a\\""\nb" RENAME TO pages});
+
 my ($variable) = grep { $_->{name} eq 'instance' } @{ dashboard()->{templating}{list} };
 my ($metric, $label) = $variable->{query} =~ /^label_values\((\w+), (\w+)\)$/;
 is_deeply([ keys %{ ask($metric, $label) } ], [$instance], 'the menu of servers has ours');

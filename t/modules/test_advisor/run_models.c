@@ -32,7 +32,7 @@ run_models(PG_FUNCTION_ARGS)
 
 	for (int i = 0; i + 3 < ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)); i += 4)
 	{
-		PageEvent	event = {{numbers[i + 1], numbers[i + 2]}, numbers[i], numbers[i + 3]};
+		PageEvent	event = {.page = {numbers[i + 1], numbers[i + 2]},.kind = numbers[i],.times = numbers[i + 3]};
 		EventList	events = {&event, 1, 1};
 		ModelCounts counts = {0};
 		int			missed = 0;

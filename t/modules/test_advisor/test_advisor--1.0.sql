@@ -18,3 +18,7 @@ CREATE FUNCTION next_round() RETURNS json
     AS 'MODULE_PATHNAME' LANGUAGE C;
 CREATE FUNCTION stop_observing() RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C;
+CREATE FUNCTION count_relations(files integer[], OUT file integer, OUT misses bigint) RETURNS SETOF record
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION count_in_rings(blocks integer[]) RETURNS bigint
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;

@@ -19,6 +19,7 @@
 #include "advisor/totals.c"
 #include "advisor/trust.c"
 #include "report/evidence.c"
+#include "report/gainers.c"
 #include "report/patch.c"
 #include "report/pool.c"
 #include "report/steps.c"
@@ -119,6 +120,13 @@ staged_history(PG_FUNCTION_ARGS)
 		appendStringInfo(out, "%.0f %.0f %.0f\n", staged.intervals[i].start,
 						 staged.intervals[i].totals.seconds, (double) staged.intervals[i].totals.io.reads);
 	PG_RETURN_TEXT_P(cstring_to_text(out->data));
+}
+
+/* This stands in for views/relations.c, and lists none. */
+Breakdown *
+csb_named_breakdown(void)
+{
+	return palloc0(sizeof(Breakdown));
 }
 
 /* This stands in for views/question.c. */

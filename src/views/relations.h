@@ -1,0 +1,15 @@
+/*-------------------------------------------------------------------------
+ *
+ * relations.h
+ *	  The forecast's breakdown, with names.
+ *
+ *-------------------------------------------------------------------------
+ */
+#ifndef CSB_VIEWS_RELATIONS_H
+#define CSB_VIEWS_RELATIONS_H
+
+#include "advisor/breakdown.h"
+
+extern Breakdown *csb_named_breakdown(void);
+
+#endif							/* CSB_VIEWS_RELATIONS_H */

@@ -1,0 +1,131 @@
+# Which relations the view and the report list, and what they call them.
+use strict;
+use warnings FATAL => 'all';
+
+use AdvisorTest;
+use ForecastTest;
+use RelationsTest;
+use ReportTest;
+use SweepTest;
+use Test::More;
+
+need_module($_) for qw(pg_prewarm test_advisor);
+my $node = start_reported_node(
+	'main',
+	either => 1,
+	tables => { hot => $POOL, map { $_ => 300 } qw(truncated rewritten dropped) },
+	conf => "allow_in_place_tablespaces = on\nclocksweep_batch.enabled = off");
+
+# Push everything out of the pool, and count what then happens.
+sub afresh
+{
+	return run_load($node,
+		reading(7 * $POOL, '50000 + i') . "$SETTLE SELECT clocksweep_batch_reset_advice(), next_round();\n@_");
+}
+
+sub listed
+{
+	my ($columns, $condition) = @_;
+
+	return $node->safe_psql('postgres',
+		"SELECT $columns FROM clocksweep_batch_relations WHERE size_factor = 2 AND ($condition)") =~ s/\n/ /gr;
+}
+
+$node->safe_psql(
+	'postgres', q{
+CREATE EXTENSION pg_prewarm;
+CREATE DATABASE "other db";
+CREATE TABLESPACE space LOCATION '';
+CREATE TABLE spaced TABLESPACE space AS SELECT string_agg(md5(i::text), '') FROM generate_series(1, 1000) i;
+VACUUM spaced;
+SELECT format('CREATE TABLE small%s AS SELECT 1', i) FROM generate_series(1, 120) i \gexec});
+my $toast = $node->safe_psql('postgres', "SELECT reltoastrelid::regclass FROM pg_class WHERE relname = 'spaced'");
+
+afresh(qq{SELECT pg_prewarm('spaced', fork => f) FROM unnest('{main,fsm,vm}'::text[]) f;
+SELECT pg_prewarm(r) FROM unnest('{pg_proc,pg_shdescription,$toast}'::regclass[]) r;});
+is(listed('pages_in, buffers', "relation = 'spaced'::regclass"), '5|5', 'forks count with their relation, in any tablespace');
+is(listed('database, relfilenode = pg_relation_filenode(relation)', "relation = '$_->[0]'::regclass"), "$_->[1]|t", "$_->[2] is named")
+  for [ 'pg_proc', 'postgres', 'a mapped catalog' ], [ 'pg_shdescription', '', 'a shared one' ], [ $toast, 'postgres', 'a TOAST table' ];
+
+my @changed = qw(truncated rewritten dropped);
+my $files = $node->safe_psql('postgres', "SELECT array_agg(pg_relation_filenode(r)) FROM unnest('{@{[ join ',', @changed ]}}'::regclass[]) r");
+afresh((map { reading(300, 'i', $_) } @changed),
+	"TRUNCATE truncated; VACUUM FULL rewritten; DROP TABLE dropped; INSERT INTO truncated DEFAULT VALUES;");
+is(listed('relation, pages_in', "relfilenode = ANY ('$files')"), '|300 |300 |300', 'a file that is gone keeps its counts');
+is(listed('relation, pages_in', "relation::text ~ 'truncated|rewritten'"), 'truncated|1', 'and its successor has none of them');
+
+afresh("SELECT pg_prewarm('small' || i) FROM generate_series(1, 120) i;", reading(300, 'i', 'hot'));
+is(listed('count(*), count(relfilenode)', 'true'), '101|100', 'a hundred relations are listed, and the others');
+is(listed('relation, pages_in', 'pages_in >= 300'), 'hot|300', 'among them one that came late');
+is(listed('count(*)', "relfilenode = ANY ('$files')"), 0, 'but none from before the reset');
+
+# Both of these go through a ring, and have the worker make rounds meanwhile.
+my $in_step = "WHERE i % 500 > 0 OR next_round()::text = ''";
+my $scan = "SELECT count(*) FROM large $in_step;";
+my $create = "CREATE UNLOGGED TABLE NAME WITH (fillfactor = 10) AS
+	SELECT i, repeat('x', 500) FROM generate_series(1, 5 * $POOL) i $in_step;";
+run_load($node, ($create =~ s/NAME/large/r) . 'VACUUM large;');
+afresh(reading(2 * $POOL, 'random() * 10000'), $scan x 3, $create =~ s/NAME/copied/r);
+is(listed('relation', 'scanned'), 'large', 'a table that rings read is scanned, and not one that they write');
+near(listed('pages_in', 'scanned'), 15 * $POOL, 5, 'its pages_in') if server_major() >= 16;
+cmp_ok(abs listed('reads_saved', 'scanned'), '<', $POOL, 'its savings leave those reads out');
+
+my $odd = qq{"a ""b\\\nNext: c"};
+$node->safe_psql('postgres', "ALTER TABLE hot RENAME TO $odd");
+my $load = mixing($odd => 0.9 * $POOL, pages => 3 * $POOL);
+run_load($node, in_steps(15 * $POOL, $load));
+run_load($node,
+	"SELECT clocksweep_batch_reset_advice(), next_round();" . in_steps(15 * $POOL, $load) . reading(20, 'i', 'large'));
+is(listed('relation, caveat_code', "relation::text IN ('pages', 'large')"), 'pages| large|too_few_samples',
+	'a row with few samples says so');
+
+# This is the lock that VACUUM FULL holds.
+my $locker = $node->background_psql('postgres');
+$locker->query_safe("BEGIN; LOCK pages, $odd");
+{
+	local $ENV{PGOPTIONS} = '-c lock_timeout=1s';
+	is(listed('count(relation)', 'pages_in > 1000'), 2, "the view waits for no relation's lock");
+
+	my $output = report($node, @DEAR)->{output};
+	my $escaped = quotemeta 'public.U&"a ""b\005C\000ANext: c"';
+	like($output, qr/^Reads that a pool of \d+ MB would have saved .*\n +\d+  public\.pages\n +\d+  $escaped\n/m,
+		'nor does the report, which lists the gainers in order, each on one line');
+	like($output, qr/^Reads that probation would have saved .*\n +\d+  $escaped\n\n/m, 'but no loser');
+}
+$locker->quit;
+
+my $ask = 'SELECT clocksweep_batch_report(cached_ms => 0, min_saved_ms => 0%s)';
+run_load($node, $scan);
+like($node->safe_psql('postgres', sprintf $ask, ''), qr/^Scanned through rings .*\n +public\.large\n\n/m,
+	'it names the scanned tables');
+like(
+	$node->safe_psql('other db', 'CREATE EXTENSION clocksweep_batch;' . sprintf $ask, ''),
+	qr/^ +\d+  relfilenode \d+; for its name, connect to database postgres\b/m,
+	'and where to find the names that it cannot see');
+
+my ($since) = forecast($node, 'since');
+run_load($node, 'SELECT clocksweep_batch_reset_advice(), next_round();' . in_steps(3 * $POOL, $load));
+like(
+	$node->safe_psql('postgres', sprintf $ask, ", period => now() - '$since' - interval '0.1 s'"),
+	qr/^Those figures .* not for this report's window/m,
+	'it says if its window began before the reset');
+
+# The table alone: each of the first twenty relations has a hundredth of the misses,
+# and the next comes only at the end.  The others have three each.
+restart_with($node, "shared_preload_libraries = ''");
+is( $node->safe_psql(
+		'postgres', q{
+CREATE SCHEMA alone;
+CREATE EXTENSION test_advisor SCHEMA alone;
+SELECT bool_and(misses BETWEEN 0.99 * 3750 AND 3750) FILTER (WHERE file <= 20),
+       bool_and(misses BETWEEN 950 AND 1000) FILTER (WHERE file = 21),
+       count(*) FILTER (WHERE file <= 21), bool_and(misses <= 3) FILTER (WHERE file > 21)
+FROM alone.count_relations(ARRAY(
+    SELECT CASE WHEN i % 5 = 0 THEN 1 + i / 5 % 20 WHEN i >= 370000 AND i % 5 = 1 THEN 21 ELSE 100 + i % 125000 END
+    FROM generate_series(0, 374999) i))}),
+	't|t|21|t',
+	'among 100,000 relations the heavy ones are found, and none has the counts of one that it displaced');
+is($node->safe_psql('postgres', "SELECT alone.count_in_rings('{7,8,9,5}'), alone.count_in_rings('{7,800,90,5000}')"),
+	'3|0', 'scattered pages are no sign of a scan');
+
+done_testing();
