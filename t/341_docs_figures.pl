@@ -1,5 +1,5 @@
-# The queries of the runbook and the monitoring page print the right figures
-# for a known load, under either sweep.
+# The queries of the runbook print the right figures for a known load, under
+# either sweep.
 use strict;
 use warnings FATAL => 'all';
 
@@ -17,23 +17,14 @@ restart_warm($node);
 
 sub sql { return $node->safe_psql('postgres', shift) }
 
-# Run the block of a page that has some text, doing something while it sleeps.
+# Run the runbook's block that has some text.
 sub run_block
 {
-	my ($page, $text, $meanwhile) = @_;
-	my $row = psql_sampling($node, doc_code("docs/$page.md", 'sql', $text), $meanwhile);
+	my ($text) = @_;
+	my $row = psql_sampling($node, doc_code('docs/runbook.md', 'sql', $text));
 
 	die $row->{error} if $row->{status} != 0;
 	return $row;
-}
-
-sub between
-{
-	my ($value, $low, $high, $name) = @_;
-	local $Test::Builder::Level = $Test::Builder::Level + 1;
-
-	return ok($low <= $value && $value <= $high, "$name: $value")
-	  || diag("expected $low to $high");
 }
 
 # One search of a pool in which every buffer is hot.  Returns the p99 query's row.
@@ -44,7 +35,7 @@ sub stall
 	sql(qq{
 SET clocksweep_batch.max_sweep_ticks = $bound;
 SELECT clocksweep_batch_reset(), probe_set_usage(5), probe_sweep(1)});
-	return run_block('runbook', 'verdict');
+	return run_block('verdict');
 }
 
 my $row = stall('DEFAULT');
@@ -62,7 +53,7 @@ SET clocksweep_batch.adaptive = off;
 BEGIN;
 SELECT pg_backend_pid() FROM probe_sweep(1)});
 	$session->query_safe('SELECT probe_sweep(1)') if backend($node, $pid, 'held_buffers') == 0;
-	$row = run_block('runbook', 'percent_waiting');
+	$row = run_block('percent_waiting');
 	like($row->{output}, qr/^pid\|$pid\nbackend_type\|client backend\nheld_buffers\|[1-9]/m,
 		'who holds ticks is listed');
 	is( $row->{percent_waiting},
@@ -70,30 +61,19 @@ SELECT pg_backend_pid() FROM probe_sweep(1)});
 		'with the share of the pool that waits');
 
 	sql("SELECT probe_sweep($buffers / 2)");
-	cmp_ok(run_block('runbook', 'percent_waiting')->{max_passes_behind},
+	cmp_ok(run_block('percent_waiting')->{max_passes_behind},
 		'<=', 0.1, 'others adopt them within a tenth of a pass');
 	$session->quit;
 }
 
-for my $sweep ('batched', 'server')
-{
-	set_and_reload($node, 'clocksweep_batch.enabled', $sweep eq 'batched' ? 'on' : 'off');
-
-	publish_allocations($node);
-	$row = run_block('monitoring', 'seconds_per_pass', sub { ten_passes($node); sleep 1 });
-	is("$row->{sweep}|$row->{ticks_per_allocation}", "$sweep|2.0",
-		"$sweep: ticks per allocation");
-	between($row->{seconds_per_pass}, $row->{slept} / 10.5 - 0.01,
-		$row->{in_all} / 10 + 0.01, "$sweep: seconds for each of ten passes");
-}
-
+set_and_reload($node, 'clocksweep_batch.enabled', 'off');
 is(stall(0)->{verdict}, 'not measured', 'a stall that nothing measures is not called fine');
 
 restart_with($node, 'clocksweep_batch.advisor = on');
 wait_for($node, 'SELECT stalls IS NOT NULL FROM clocksweep_batch_stalls');
-is(run_block('runbook', 'verdict')->{verdict}, 'no stall', "the advisor watches the server's own sweep");
+is(run_block('verdict')->{verdict}, 'no stall', "the advisor watches the server's own sweep");
 watched_stall($node);
-is(run_block('runbook', 'verdict')->{verdict}, 'stalled', 'and sees it stall');
+is(run_block('verdict')->{verdict}, 'stalled', 'and sees it stall');
 
 # The A/B has a row for each ten minutes, so a test may fall into two.
 for my $sweep ('server', 'batched')

@@ -39,6 +39,8 @@
 #define UNSEEN_READS_CAUSE "they were by large scans, by vacuum or of temporary tables, or its worker was stopped"
 #endif
 
+#define LEAVE_IT_OUT "Go by clocksweep_batch_report(), which uses only the times that are not in doubt."
+
 static const CaveatWords caveats[] = {
 	[CAVEAT_NOT_RUNNING] = {
 		.code = "not_running",
@@ -53,7 +55,7 @@ static const CaveatWords caveats[] = {
 	[CAVEAT_LATE] = {
 		.code = "late",
 		.cause = "The pool turned over faster than the advisor's worker could follow.",
-		.remedy = "Call clocksweep_batch_reset_advice() under steady load, and look again later.",
+		.remedy = LEAVE_IT_OUT,
 	},
 	[CAVEAT_REPLAY] = {
 		.code = "replay",
@@ -63,7 +65,7 @@ static const CaveatWords caveats[] = {
 	[CAVEAT_STATISTICS_RESET] = {
 		.code = "statistics_reset",
 		.cause = "The server's statistics were reset, or a database was dropped with its share, so some reads are not counted.",
-		.remedy = "Call clocksweep_batch_reset_advice(), and look again later.",
+		.remedy = LEAVE_IT_OUT,
 	},
 	[CAVEAT_STATISTICS_LATE] = {
 		.code = "statistics_late",
@@ -73,7 +75,7 @@ static const CaveatWords caveats[] = {
 	[CAVEAT_DROPPED] = {
 		.code = "dropped",
 		.cause = "A large part of the pool was dropped or truncated at once, and refilling it is not the usual load.",
-		.remedy = "Call clocksweep_batch_reset_advice() once the pool has filled again.",
+		.remedy = LEAVE_IT_OUT,
 	},
 	[CAVEAT_LEARNING] = {
 		.code = "learning",
@@ -113,7 +115,7 @@ static const CaveatWords caveats[] = {
 	[CAVEAT_UNSEEN_READS] = {
 		.code = "unseen_reads",
 		.cause = "The advisor did not see many of the reads: " UNSEEN_READS_CAUSE ".",
-		.remedy = "Look again in a few minutes; if this lasts, call clocksweep_batch_reset_advice() under the usual load.",
+		.remedy = LEAVE_IT_OUT,
 	},
 	[CAVEAT_MODEL_MISMATCH] = {
 		.code = "model_mismatch",
