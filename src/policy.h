@@ -186,16 +186,32 @@ typedef struct PageNote
 #define TEACHERS_PER_SCOUT 32
 #define SCAN_SIGN		4
 #define SCANNED_ABOVE	(128 * SCAN_SIGN)
+#define MOST_FOR_SCANS	(2 * SCANNED_ABOVE)
+#define MOST_AGAINST	(-4 * SCANNED_ABOVE)
 
 /* An open rest lasts for this share of a pool of misses, like a server's pass. */
 #define OPEN_REST		0.45f
+
+/*
+ * A class that has not been seen for so many pools of misses is most likely
+ * that of another table by now, and counts as new; see note_class().
+ */
+#define FORGOTTEN_AFTER 16
+
+/* It is young for so many, which is time enough to load a table and scan it. */
+#define YOUTH			1.5f
+
+/* A rest must fit in the byte that says when a buffer is due. */
+#define LONGEST_REST	250.0f
 
 #define NUM_CLASSES		1024
 
 typedef struct ClassLessons
 {
 	float		life[NUM_TIERS];	/* to be added to the common part */
-	uint32		scanned;		/* the evidence that rings scan it */
+	int32		scanned;		/* the evidence that rings scan it */
+	uint32		first_seen;		/* by Lessons.evictions */
+	uint32		last_seen;
 } ClassLessons;
 
 /* All that probation has learnt */
@@ -207,7 +223,9 @@ typedef struct Lessons
 	float		first_returns;	/* those returns that had not been hit */
 	float		other_reuses;	/* all other returns, and the rescues */
 	float		ticks;			/* for each search */
+	float		hot_rest;		/* passes that a page gets after a hit */
 
+	uint32		evictions;		/* of pages that teach; it may wrap */
 	float		payment;		/* what the next eviction pays; see
 								 * PAYMENT_RATE */
 	float		life[NUM_TIERS];	/* the part that all classes have in
@@ -295,9 +313,8 @@ init_probation(Probation *probation, void *memory, int buffers)
 	lessons->ticks = USUAL_TICKS;
 	forget_lifetimes(lessons, 0);
 
-	/* A page that is lost to a ring is slow to get back, so begin warily. */
-	for (int i = 0; i < NUM_CLASSES; i++)
-		lessons->classes[i].scanned = SCANNED_ABOVE * 5 / 4;
+	/* Every class is new. */
+	lessons->evictions = 2 * FORGOTTEN_AFTER * MOST_TEACHERS;
 }
 
 /* Keep a number within bounds.  A NaN becomes the lower one. */
@@ -498,6 +515,7 @@ learn_from_eviction(const Probation *probation, const PageTraits *page, int tier
 
 	adjust_life(probation, page, tier, -payment - STEERING * log2f(Min(ticks / USUAL_TICKS, 2)));
 
+	lessons->evictions++;
 	age_mean(&lessons->payment, payment_share(probation));
 	lessons->ticks = ticks + share * (Min((float) search_ticks, 4 * LONGEST_MEAN_SEARCH) - ticks);
 	age_mean(&lessons->returns, share);
@@ -522,6 +540,58 @@ rests_in_open(const PageTraits *page)
 	return page->is_scout || page->class->scanned > SCANNED_ABOVE;
 }
 
+/* Return the pools of misses that have passed since a count of evictions. */
+static inline float
+pools_since(const Probation *probation, uint32 evictions)
+{
+	return (probation->lessons->evictions - evictions) * probation->weight;
+}
+
+/*
+ * Note that a class is in use.  A page that is lost to a ring is slow to get
+ * back, so suppose that a new class is scanned.  One that was in the pool before
+ * probation began is not young, though; see youth_of().
+ */
+static inline void
+note_class(const Probation *probation, const PageTraits *page, PageNote note)
+{
+	if (pools_since(probation, page->class->last_seen) > FORGOTTEN_AFTER)
+	{
+		if (note.stage != STAGE_UNKNOWN)
+			page->class->first_seen = probation->lessons->evictions;
+		page->class->scanned = SCANNED_ABOVE * 5 / 4;
+	}
+	page->class->last_seen = probation->lessons->evictions;
+}
+
+/* Return 1 for a class that has just come in, falling to 0 as it ages. */
+static inline float
+youth_of(const Probation *probation, const PageTraits *page)
+{
+	return clamp_between(1 - pools_since(probation, page->class->first_seen) / YOUTH, 0, 1);
+}
+
+/*
+ * Return the fewest passes for which a page is to rest in the open.
+ *
+ * The table of a young class may be being loaded, and must then last until its
+ * first scan.  The server gives a new page two of its passes, and so do we.  But
+ * if the pool is full of pages that rest for long, our passes get shorter faster
+ * than the mean can follow.  So the new pages must also outlast those, which can
+ * take two of their rests.
+ */
+static inline float
+open_rest(const Probation *probation, const PageTraits *page, PageNote note)
+{
+	/* A pool of misses takes as many passes as a search has ticks. */
+	float		servers_pass = mean_ticks(probation->lessons) * OPEN_REST;
+	float		youth = note.stage == STAGE_NEW ? youth_of(probation, page) : 0;
+
+	if (youth == 0)
+		return servers_pass;
+	return clamp_between(2 * probation->lessons->hot_rest * youth, 2 * servers_pass, LONGEST_REST);
+}
+
 /*
  * Weigh what a rest that has ended says about scans.
  *
@@ -529,21 +599,41 @@ rests_in_open(const PageTraits *page)
  * A scout with a count of 0 shows that there has been none, and outweighs four
  * times the pages that it stands for.  Any other page with that count weighs a
  * little, for the sake of a class that has no scout.  So do higher counts, or a
- * hot index would pass for a scanned table.
+ * hot index would pass for a scanned table.  A young class may still be waiting
+ * for its first scan, so there a count of 0 shows nothing.
+ *
+ * Scouts come in bunches, so they can also take the evidence below zero.  A queue
+ * would otherwise rest in the open now and then, and its used pages would crowd
+ * out the waiting ones.  A scout that is hit for the second time ends that.
  */
 static inline void
-learn_from_rest(const PageTraits *page, Stage stage, int usage)
+learn_from_rest(const Probation *probation, const PageTraits *page, PageNote note, int usage)
 {
-	uint32		before = page->class->scanned;
-	int			scanned = Min(before, 2 * SCANNED_ABOVE);
+	int			scanned = page->class->scanned;
+	int			least;
+
+	scanned = Max(Min(scanned, MOST_FOR_SCANS), MOST_AGAINST);
+	least = page->is_scout ? MOST_AGAINST : Min(scanned, 0);
+
+	if (page->is_scout && usage > 0 && note.tier != 0 && note.tier != TIER_BURST)
+		scanned = Max(scanned, 0);
 
 	if (usage == 1)
 		scanned += SCAN_SIGN;
-	else if (usage == 0)
+	else if (usage == 0 && youth_of(probation, page) == 0)
 		scanned -= page->is_scout ? SCANNED_ABOVE : SCAN_SIGN / 2;
-	else if (usage > 1 && stage == STAGE_OPEN)
+	else if (usage > 1 && note.stage == STAGE_OPEN)
 		scanned--;
-	page->class->scanned = Max(scanned, 0);
+	page->class->scanned = Max(scanned, least);
+}
+
+/* Follow the rests of the last half a pool of pages that were hit. */
+static inline void
+learn_hot_rest(const Probation *probation, float rest)
+{
+	float		mean = clamp_between(probation->lessons->hot_rest, 1, LONGEST_REST);
+
+	probation->lessons->hot_rest = mean + 2 * probation->weight * (rest - mean);
 }
 
 /* Return the tier of a page that has had so many hits, at least one, in a rest. */
@@ -617,8 +707,10 @@ age_on_probation(const Probation *probation, int buffer, PageNote note, PageId i
 	int			passes;
 	bool		open;
 
+	if (page.teaches)
+		note_class(probation, &page, note);
 	if (page.teaches && is_resting(note))
-		learn_from_rest(&page, note.stage, usage);
+		learn_from_rest(probation, &page, note, usage);
 
 	if (note.stage == STAGE_UNKNOWN)
 		tier = usage == MAX_USAGE ? TOP_TIER : Min(usage - 1, 2);
@@ -650,11 +742,12 @@ age_on_probation(const Probation *probation, int buffer, PageNote note, PageId i
 	}
 
 	rest = exp2f(life_of(probation, &page, tier)) - 2;
+	if (page.teaches && is_resting(note))
+		learn_hot_rest(probation, rest);
 
-	/* A pool of misses takes as many passes as a search has ticks. */
 	open = rests_in_open(&page);
 	if (open)
-		rest = Max(rest, mean_ticks(probation->lessons) * OPEN_REST);
+		rest = Max(rest, open_rest(probation, &page, note));
 
 	/*
 	 * All pages are unknown at first, and must not all come due together. The

@@ -10,7 +10,8 @@ use SweepTest;
 use Test::More;
 
 my $scanned = 0.3 * $POOL;
-my $node = start_advised_node('main', tables => { scanned => $scanned, heap => 5 * $POOL });
+my $loaded = 0.6 * $POOL;
+my $node = start_advised_node('main', tables => { scanned => $scanned, loaded => $loaded, heap => 5 * $POOL });
 my $distance = 0.8 * $POOL;
 
 reads_no_more($node, changing([ 30_000, page_of($_, $distance) ]), $_) for qw(queue window jumps loop uniform);
@@ -40,6 +41,18 @@ my ($ours, $stock) = reads_no_more(
 	},
 	'beside a resident table that is scanned');
 cmp_ok($ours->{reads}, '<', 0.9 * $stock->{reads}, 'where it even saves');
+
+# What is evicted before such a table's first scan comes back only slowly.
+reads_no_more(
+	$node,
+	{
+		warm_up => reading(50_000, $GAINS),
+		load => reading($loaded, 'i', 'loaded')
+		  . (reading(300, "random() * 5 * $POOL", 'heap') . "SELECT count(*) FROM loaded \\gset\n") x 30,
+		requests => 30 * (300 + $loaded),
+		changes => 1
+	},
+	'beside one that is loaded after another load');
 ticks_add_up($node, 'after that');
 
 done_testing();
