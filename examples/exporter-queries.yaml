@@ -44,7 +44,7 @@ clocksweep_batch:
         description: Buffers that the sweep has handed out
     - ticks_total:
         usage: COUNTER
-        description: Buffers that the sweep has looked at
+        description: Ticks that the sweep has walked
     - claims_total:
         usage: COUNTER
         description: Batches claimed from the hand
@@ -144,17 +144,20 @@ clocksweep_batch_forecast_caveat:
         usage: GAUGE
         description: 1 while this pool's forecast has that caveat
 
-# The ten relations that would gain most from twice the pool, leaving out those
-# with a caveat.  One of another database goes by its relfilenode.
+# The ten relations that would gain most from twice the pool, under the policy
+# in use.  Those that are gone are left out, and those with a caveat, unless it
+# only says that scans may gain too.  One of another database goes by its
+# relfilenode.
 clocksweep_batch_relation:
   master: true
   query: |
     SELECT coalesce(database, '')::text AS database,
            coalesce(relation::text, relfilenode::text) AS relation,
-           sum(reads_saved)::float8 AS reads_saved,
+           sum(CASE WHEN in_use THEN reads_saved_with_probation ELSE reads_saved END)::float8 AS reads_saved,
            sum(buffers)::float8 AS buffers
-    FROM clocksweep_batch_relations
-    WHERE size_factor = 2 AND relfilenode IS NOT NULL AND caveat_code IS NULL
+    FROM clocksweep_batch_relations, clocksweep_batch_probation
+    WHERE size_factor = 2 AND coalesce(caveat_code, 'ring_reads') = 'ring_reads'
+      AND (relation IS NOT NULL OR database <> current_database())
     GROUP BY 1, 2 ORDER BY 3 DESC LIMIT 10
   metrics:
     - database:

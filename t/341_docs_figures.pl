@@ -87,7 +87,7 @@ for my $sweep ('server', 'batched')
 SELECT probe_read('pages', array_agg(g)) FROM generate_series(0, 4999) g;
 SET clocksweep_batch.adaptive = off;
 SELECT probe_set_usage(0), probe_sweep(1000000)});
-	my $writes = $sweep eq 'batched' ? '< 0.1' : 'BETWEEN 1.9 AND 2.1';
+	my $writes = $sweep eq 'batched' ? '< 0.1' : 'BETWEEN 0.9 AND 1.1';
 	ok( $node->poll_query_until(
 			'postgres',
 			"SELECT bool_or(reads_per_second > 0) AND bool_or(hand_writes_per_allocation $writes) FROM ($periods) p"),

@@ -70,6 +70,18 @@ is(listed('relation', 'scanned'), 'large', 'a table that rings read is scanned, 
 near(listed('pages_in', 'scanned'), 15 * $POOL, 5, 'its pages_in') if server_major() >= 16;
 cmp_ok(abs listed('reads_saved', 'scanned'), '<', $POOL, 'its savings leave those reads out');
 
+afresh(reading(2 * $POOL, 'random() * 10000'), $scan x 3);
+is(listed('relation, caveat_code', "relation::text = 'pages' AND caveat_code ~ 'ring_reads|unseen_reads'"),
+	'', "another table's scans are no caveat");
+
+$node->safe_psql('other db', 'CREATE TABLE gone AS SELECT 1');
+my $gone = $node->safe_psql('other db', "SELECT pg_relation_filenode('gone')");
+run_load($node, 'SELECT next_round(), next_round();');
+is(listed('database, relation', "relfilenode = $gone"), 'other db|', "another database's relation has no name");
+$node->safe_psql('postgres', 'DROP DATABASE "other db"');
+is(listed('database, relation', "relfilenode = $gone"), '|', 'nor has a database that is gone');
+$node->safe_psql('postgres', 'CREATE DATABASE "other db"');
+
 my $odd = qq{"a ""b\\\nNext: c"};
 $node->safe_psql('postgres', "ALTER TABLE hot RENAME TO $odd");
 my $load = mixing($odd => 0.9 * $POOL, pages => 3 * $POOL);

@@ -15,9 +15,16 @@
 
 #include "advisor/breakdown.h"
 #include "common/hashfn.h"
+#include "port/pg_bitutils.h"
 
 /* With so many sampled uses, a saving is out by about a tenth of pages_in. */
 #define FEWEST_USES			100
+
+/*
+ * A run of blocks gets its share of the sample, give or take a page or two.  So
+ * the counts of a small relation are badly scaled, however often it is used.
+ */
+#define FEWEST_PAGES		10
 
 /* A page can pass for a ring's by chance, so we want to have seen this many. */
 #define FEWEST_IN_RINGS		16
@@ -60,8 +67,9 @@ compare_candidates(const void *a, const void *b)
  * Put the table's relations in the order of the pages that they brought in, and
  * return how many there are.  *all_pages is set to those of the whole server.
  *
- * We see few of a ring's pages, so we divide the reads that the models do not
- * cover among the scanned relations, in proportion to those that we did see.
+ * We see few of a ring's pages, so we divide the rings' reads among the scanned
+ * relations, in proportion to those that we did see.  That is rough, since we
+ * see more of a slow scan than of a fast one.
  */
 static int
 rank_relations(const RelationTable *table, const Totals *totals, Candidate *candidates,
@@ -72,6 +80,8 @@ rank_relations(const RelationTable *table, const Totals *totals, Candidate *cand
 	uint64		sightings = 0;
 	int			count = 0;
 
+	if (SERVER_COUNTS_RINGS)
+		ring_reads = Min(ring_reads, totals->io.ring_reads);
 	for (int place = 0; place < NUM_RELATIONS; place++)
 		sightings += read_by_rings(&table->counts[place]);
 
@@ -98,6 +108,11 @@ rank_relations(const RelationTable *table, const Totals *totals, Candidate *cand
 static void
 estimate_savings(Share *share, const RelationCounts *counts, const AdvisorReport *report)
 {
+	/* On 15, the reads of rings pass for ones that we did not see. */
+	Doubts		of_rings = DOUBT(RING_READS) | (SERVER_COUNTS_RINGS ? 0 : DOUBT(UNSEEN_READS));
+	bool		too_few = counts->uses < FEWEST_USES ||
+		(PAGES_PER_SAMPLE > 1 && pg_popcount64(counts->pages_used) < FEWEST_PAGES);
+
 	for (int factor = 0; factor < NUM_FACTORS; factor++)
 	{
 		Doubts		doubts = report->worker_doubts | csb_doubts(&report->totals, factor);
@@ -109,12 +124,15 @@ estimate_savings(Share *share, const RelationCounts *counts, const AdvisorReport
 			share->saved[policy][factor] = llrint(fewer * csb_pages_per_miss(&report->totals, policy, factor));
 		}
 
-		/* Ring reads cast doubt only on the relations that have them. */
-		if (!share->scanned && OidIsValid(share->file.filenode))
-			doubts &= ~DOUBT(RING_READS);
-		if (counts->uses < FEWEST_USES)
-			doubts |= DOUBT(TOO_FEW_SAMPLES);
-		share->doubts[factor] = doubts;
+		/*
+		 * Ring reads cast doubt only on the relations that have them, and must
+		 * not hide the graver doubt that we have too few samples.
+		 */
+		if (too_few || (!share->scanned && OidIsValid(share->file.filenode)))
+			doubts &= ~of_rings;
+		else if (share->scanned && (doubts & of_rings))
+			doubts = (doubts & ~of_rings) | DOUBT(RING_READS);
+		share->doubts[factor] = too_few ? doubts | DOUBT(TOO_FEW_SAMPLES) : doubts;
 	}
 }
 
@@ -172,6 +190,7 @@ csb_break_down_forecast(void)
 	others = &breakdown->shares[breakdown->listed];
 
 	rest.uses = models->real_hits + models->real_misses;
+	rest.pages_used = PG_UINT64_MAX;
 	rest.misses_as_run = models->misses_as_run;
 	memcpy(rest.misses, models->misses, sizeof(rest.misses));
 

@@ -134,6 +134,7 @@ csb_count_relations(RelationTable *table, const Round *round)
 			continue;
 
 		counts->uses++;
+		counts->pages_used |= UINT64CONST(1) << (mix_bits(event->page.block) >> 58);
 		counts->real_misses += missed;
 		counts->misses_as_run += (event->missed_by >> as_run) & 1;
 		for (uint32 models = event->missed_by; models != 0; models &= models - 1)

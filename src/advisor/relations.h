@@ -26,6 +26,9 @@ typedef struct RelationCounts
 	uint64		misses_as_run;
 	uint64		misses[NUM_MODELS];
 
+	/* A bit for each sampled page that was used, by hash */
+	uint64		pages_used;
+
 	/* Its pages that we happened to see in rings, sampled or not */
 	uint64		clean_in_rings;
 	uint64		dirty_in_rings;

@@ -50,6 +50,18 @@ describe(const Share *share)
 }
 
 /*
+ * Return the reads that a relation would save.  Another pool is compared with
+ * today's under the same policy, which need not be the one that has been in use.
+ */
+static int64
+gain_of(const Share *share, Policy policy, int factor)
+{
+	if (factor == TODAYS_FACTOR)
+		return share->saved[policy][factor] - share->saved[POLICY_SERVER][factor];
+	return share->saved[policy][factor] - share->saved[policy][TODAYS_FACTOR];
+}
+
+/*
  * List the relations that would save most reads with a pool and a policy.
  */
 static void
@@ -67,11 +79,11 @@ write_list(StringInfo out, const Breakdown *breakdown, const char *change, Polic
 		{
 			const Share *share = &breakdown->shares[i];
 
-			if (!named[i] && share->saved[policy][factor] > most &&
+			if (!named[i] && gain_of(share, policy, factor) > most &&
 				(share->doubts[factor] & DOUBT(TOO_FEW_SAMPLES)) == 0 && describe(share) != NULL)
 			{
 				best = i;
-				most = share->saved[policy][factor];
+				most = gain_of(share, policy, factor);
 			}
 		}
 		if (best < 0)

@@ -17,7 +17,7 @@ $node->command_ok([ qw(pgbench --initialize --unlogged-tables --scale=20 --quiet
 	'pgbench has its tables');
 true_by_relation($node, "pgbench's table and index",
 	'(SELECT abalance FROM pgbench_accounts WHERE aid = (SELECT 1 + floor(random() * 2000000)::int + 0 * i))',
-	$buffers / 2, @pools);
+	$buffers / 2, [1.5], @pools);
 
 # The first are the busiest.
 my $files = $node->safe_psql(
