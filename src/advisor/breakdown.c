@@ -125,8 +125,8 @@ estimate_savings(Share *share, const RelationCounts *counts, const AdvisorReport
 		}
 
 		/*
-		 * Ring reads cast doubt only on the relations that have them, and must
-		 * not hide the graver doubt that we have too few samples.
+		 * Ring reads cast doubt only on the relations that have them, and
+		 * must not hide the graver doubt that we have too few samples.
 		 */
 		if (too_few || (!share->scanned && OidIsValid(share->file.filenode)))
 			doubts &= ~of_rings;
