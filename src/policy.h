@@ -540,11 +540,14 @@ rests_in_open(const PageTraits *page)
 	return page->is_scout || page->class->scanned > SCANNED_ABOVE;
 }
 
-/* Return the pools of misses that have passed since a count of evictions. */
+/*
+ * Return the pools of misses that have passed since a count of evictions.  A race
+ * can set that count back a little, which must not pass for a long time.
+ */
 static inline float
 pools_since(const Probation *probation, uint32 evictions)
 {
-	return (probation->lessons->evictions - evictions) * probation->weight;
+	return fabsf((float) (int32) (probation->lessons->evictions - evictions)) * probation->weight;
 }
 
 /*
