@@ -313,7 +313,7 @@ init_probation(Probation *probation, void *memory, int buffers)
 	lessons->ticks = USUAL_TICKS;
 	forget_lifetimes(lessons, 0);
 
-	/* Every class is new. */
+	/* Start so late that every class, last seen at 0, counts as new. */
 	lessons->evictions = 2 * FORGOTTEN_AFTER * MOST_TEACHERS;
 }
 
@@ -430,6 +430,12 @@ mean_ticks(const volatile Lessons *lessons)
 }
 
 static inline float
+mean_hot_rest(const volatile Lessons *lessons)
+{
+	return clamp_between(lessons->hot_rest, 1, LONGEST_REST);
+}
+
+static inline float
 payment_share(const Probation *probation)
 {
 	return Min(PAYMENT_RATE * probation->weight, 1);
@@ -518,6 +524,7 @@ learn_from_eviction(const Probation *probation, const PageTraits *page, int tier
 	lessons->evictions++;
 	age_mean(&lessons->payment, payment_share(probation));
 	lessons->ticks = ticks + share * (Min((float) search_ticks, 4 * LONGEST_MEAN_SEARCH) - ticks);
+	age_mean(&lessons->hot_rest, probation->weight / FORGOTTEN_AFTER);
 	age_mean(&lessons->returns, share);
 	age_mean(&lessons->rescues, share);
 	age_mean(&lessons->first_returns, alarm_share(probation));
@@ -541,24 +548,27 @@ rests_in_open(const PageTraits *page)
 }
 
 /*
- * Return the pools of misses that have passed since a count of evictions.  A race
- * can set that count back a little, which must not pass for a long time.
+ * Return the pools of misses that have passed since a count of evictions.  That
+ * is negative if the count has wrapped, or if a process that was held up has set
+ * it back.  Victims that a search takes out of turn are not counted.
  */
 static inline float
 pools_since(const Probation *probation, uint32 evictions)
 {
-	return fabsf((float) (int32) (probation->lessons->evictions - evictions)) * probation->weight;
+	return (float) (int32) (probation->lessons->evictions - evictions) * probation->weight;
 }
 
 /*
  * Note that a class is in use.  A page that is lost to a ring is slow to get
- * back, so suppose that a new class is scanned.  One that was in the pool before
- * probation began is not young, though; see youth_of().
+ * back, so suppose that a new class is scanned.  It is young only if its pages
+ * come by our victims, and so compete with those that we keep; see open_rest().
  */
 static inline void
 note_class(const Probation *probation, const PageTraits *page, PageNote note)
 {
-	if (pools_since(probation, page->class->last_seen) > FORGOTTEN_AFTER)
+	float		idle = pools_since(probation, page->class->last_seen);
+
+	if (idle > FORGOTTEN_AFTER || idle < -PLAUSIBLE)
 	{
 		if (note.stage != STAGE_UNKNOWN)
 			page->class->first_seen = probation->lessons->evictions;
@@ -571,7 +581,7 @@ note_class(const Probation *probation, const PageTraits *page, PageNote note)
 static inline float
 youth_of(const Probation *probation, const PageTraits *page)
 {
-	return clamp_between(1 - pools_since(probation, page->class->first_seen) / YOUTH, 0, 1);
+	return clamp_between(1 - fabsf(pools_since(probation, page->class->first_seen)) / YOUTH, 0, 1);
 }
 
 /*
@@ -580,8 +590,8 @@ youth_of(const Probation *probation, const PageTraits *page)
  * The table of a young class may be being loaded, and must then last until its
  * first scan.  The server gives a new page two of its passes, and so do we.  But
  * if the pool is full of pages that rest for long, our passes get shorter faster
- * than the mean can follow.  So the new pages must also outlast those, which can
- * take two of their rests.
+ * than mean_ticks() can follow.  So the new pages must also outlast those.  A page
+ * that falls out of use can stay for most of one rest, and all of the next.
  */
 static inline float
 open_rest(const Probation *probation, const PageTraits *page, PageNote note)
@@ -592,7 +602,7 @@ open_rest(const Probation *probation, const PageTraits *page, PageNote note)
 
 	if (youth == 0)
 		return servers_pass;
-	return clamp_between(2 * probation->lessons->hot_rest * youth, 2 * servers_pass, LONGEST_REST);
+	return clamp_between(2 * mean_hot_rest(probation->lessons) * youth, 2 * servers_pass, LONGEST_REST);
 }
 
 /*
@@ -605,9 +615,10 @@ open_rest(const Probation *probation, const PageTraits *page, PageNote note)
  * hot index would pass for a scanned table.  A young class may still be waiting
  * for its first scan, so there a count of 0 shows nothing.
  *
- * Scouts come in bunches, so they can also take the evidence below zero.  A queue
- * would otherwise rest in the open now and then, and its used pages would crowd
- * out the waiting ones.  A scout that is hit for the second time ends that.
+ * Scouts come in bunches, and between those the evidence would creep over the
+ * threshold.  A queue would then rest in the open, and its used pages would crowd
+ * out the waiting ones.  So scouts may take the evidence below zero.  A hit on a
+ * scout that has been used before, which a queue never has, brings it back up.
  */
 static inline void
 learn_from_rest(const Probation *probation, const PageTraits *page, PageNote note, int usage)
@@ -634,7 +645,7 @@ learn_from_rest(const Probation *probation, const PageTraits *page, PageNote not
 static inline void
 learn_hot_rest(const Probation *probation, float rest)
 {
-	float		mean = clamp_between(probation->lessons->hot_rest, 1, LONGEST_REST);
+	float		mean = mean_hot_rest(probation->lessons);
 
 	probation->lessons->hot_rest = mean + 2 * probation->weight * (rest - mean);
 }
@@ -750,7 +761,7 @@ age_on_probation(const Probation *probation, int buffer, PageNote note, PageId i
 
 	open = rests_in_open(&page);
 	if (open)
-		rest = Max(rest, open_rest(probation, &page, note));
+		rest = clamp_between(open_rest(probation, &page, note), rest, LONGEST_REST);
 
 	/*
 	 * All pages are unknown at first, and must not all come due together. The

@@ -109,8 +109,8 @@ static void
 estimate_savings(Share *share, const RelationCounts *counts, const AdvisorReport *report)
 {
 	/* On 15, the reads of rings pass for ones that we did not see. */
-	Doubts		of_rings = DOUBT(RING_READS) | (SERVER_COUNTS_RINGS ? 0 : DOUBT(UNSEEN_READS));
-	bool		too_few = counts->uses < FEWEST_USES ||
+	Doubts		of_rings = DOUBT(RING_READS) | (!SERVER_COUNTS_RINGS && report->totals.saw_rings ? DOUBT(UNSEEN_READS) : 0);
+	bool		too_few = !csb_has_estimate(&report->totals) || counts->uses < FEWEST_USES ||
 		(PAGES_PER_SAMPLE > 1 && pg_popcount64(counts->pages_used) < FEWEST_PAGES);
 
 	for (int factor = 0; factor < NUM_FACTORS; factor++)

@@ -52,6 +52,7 @@ describe(const Share *share)
 /*
  * Return the reads that a relation would save.  Another pool is compared with
  * today's under the same policy, which need not be the one that has been in use.
+ * Today's pool is compared with the server's policy.
  */
 static int64
 gain_of(const Share *share, Policy policy, int factor)
