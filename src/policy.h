@@ -189,12 +189,16 @@ typedef struct PageNote
 #define MOST_FOR_SCANS	(2 * SCANNED_ABOVE)
 #define MOST_AGAINST	(-4 * SCANNED_ABOVE)
 
-/* An open rest lasts for this share of a pool of misses, like a server's pass. */
+/*
+ * An open rest lasts for this share of a pool of misses, like a server's pass.  Our
+ * passes are uneven, so a class that is scanned gets a margin.
+ */
 #define OPEN_REST		0.45f
+#define SCANNED_MARGIN	1.3f
 
 /*
- * A class that has not been seen for so many pools of misses is most likely
- * that of another table by now, and counts as new; see note_class().
+ * A class counts as new once it has not been seen for so many pools of misses,
+ * or for just one if it comes back as that of another relation.
  */
 #define FORGOTTEN_AFTER 16
 
@@ -212,6 +216,7 @@ typedef struct ClassLessons
 	int32		scanned;		/* the evidence that rings scan it */
 	uint32		first_seen;		/* by Lessons.evictions */
 	uint32		last_seen;
+	uint32		last_fork;		/* the one that it was seen with */
 } ClassLessons;
 
 /* All that probation has learnt */
@@ -564,17 +569,18 @@ pools_since(const Probation *probation, uint32 evictions)
  * come by our victims, and so compete with those that we keep; see open_rest().
  */
 static inline void
-note_class(const Probation *probation, const PageTraits *page, PageNote note)
+note_class(const Probation *probation, const PageTraits *page, uint32 fork, PageNote note)
 {
 	float		idle = pools_since(probation, page->class->last_seen);
 
-	if (idle > FORGOTTEN_AFTER || idle < -PLAUSIBLE)
+	if (idle > (fork == page->class->last_fork ? FORGOTTEN_AFTER : 1) || idle < -PLAUSIBLE)
 	{
 		if (note.stage != STAGE_UNKNOWN)
 			page->class->first_seen = probation->lessons->evictions;
 		page->class->scanned = SCANNED_ABOVE * 5 / 4;
 	}
 	page->class->last_seen = probation->lessons->evictions;
+	page->class->last_fork = fork;
 }
 
 /* Return 1 for a class that has just come in, falling to 0 as it ages. */
@@ -601,7 +607,7 @@ open_rest(const Probation *probation, const PageTraits *page, PageNote note)
 	float		youth = note.stage == STAGE_NEW ? youth_of(probation, page) : 0;
 
 	if (youth == 0)
-		return servers_pass;
+		return page->class->scanned > SCANNED_ABOVE ? SCANNED_MARGIN * servers_pass : servers_pass;
 	return clamp_between(2 * mean_hot_rest(probation->lessons) * youth, 2 * servers_pass, LONGEST_REST);
 }
 
@@ -722,7 +728,7 @@ age_on_probation(const Probation *probation, int buffer, PageNote note, PageId i
 	bool		open;
 
 	if (page.teaches)
-		note_class(probation, &page, note);
+		note_class(probation, &page, id.fork, note);
 	if (page.teaches && is_resting(note))
 		learn_from_rest(probation, &page, note, usage);
 

@@ -54,6 +54,6 @@ cmp_ok(status($node, 'ticks / claims'), '>=', 30, 'and are used');
 cmp_ok(
 	$node->safe_psql(
 		'postgres', "SELECT sum(size) FROM pg_shmem_allocations WHERE name ~ '^clocksweep_batch (probation|marks)'"),
-	'<=', 5 * $POOL + 33_000, 'it takes five bytes for each buffer, and a fixed table');
+	'<=', 5 * $POOL + 37_000, 'it takes five bytes for each buffer, and a fixed table');
 
 done_testing();
