@@ -65,6 +65,9 @@ $node->safe_psql('postgres', $PAUSE . unwatched(100_000, 'i') . $RESUME);
 is(join(' ', forecast($node, 'caveat_code')), join(' ', ('late') x 8), 'a worker that was lapped says so');
 $node->safe_psql('postgres', 'SELECT clocksweep_batch_reset()');
 counts_misses($node, 'after a reset');
+
+# On 15, the catalog hits of our sessions would cast doubt on a smaller pool that seems free.
+read_pages($node, 6000, '20000 + random() * 3000');
 is(ask(), '8|0 ', 'which clears the caveat');
 
 # DROP DATABASE waits for every process, and puts buffers on the freelist.
