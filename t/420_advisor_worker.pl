@@ -68,6 +68,7 @@ counts_misses($node, 'after a reset');
 
 # On 15, the catalog hits of our sessions would cast doubt on a smaller pool that seems free.
 read_pages($node, 6000, '20000 + random() * 3000');
+$node->safe_psql('postgres', $SETTLE);
 is(ask(), '8|0 ', 'which clears the caveat');
 
 # DROP DATABASE waits for every process, and puts buffers on the freelist.
