@@ -39,14 +39,15 @@ for my $case (map { ([ $_, 'off' ], [ $_, 'on' ]) } sort keys %boundaries)
 	my $boundary = $boundaries{$name};
 	my $where = "$name, with probation $probation";
 
+	# After such a jump of the hand, probation can take 256 passes to find a buffer that is due.
 	restart_with(
 		$node, qq{
-test_sweep.first_tick = @{[ $boundary - 30 * $buffers ]}
+test_sweep.first_tick = @{[ $boundary - 400 * $buffers ]}
 clocksweep_batch.probation = $probation});
 
 	writer_cleans("before $where");
 	is(status($node, "$HAND < $boundary"), 't', 'with the hand short of it');
-	run_pgbench($node, 'SELECT probe_sweep(100)',
+	run_pgbench($node, 'SELECT probe_sweep(1500)',
 		'--builtin=tpcb-like', '--client=4', '--transactions=250');
 	is(status($node, "$HAND > $boundary, max_passes_behind < 1000"),
 		't|t', 'the hand goes past it, and waiting ticks keep their place');

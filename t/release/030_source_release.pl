@@ -51,10 +51,11 @@ for my $case ([ archive => $unpacked ], [ clone => $clone ])
 	my $demo = shell_ok("$name: make demo", $directory, 'make demo');
 	my ($own, $probation) = $demo =~ /^ really read +\| +(\d+) \| +(\d+) /m;
 
-	like($demo, qr/held_buffers \| complete_passes .*\n.*\n(?: *\d+ \|.*\n){4}/, "$name: it shows four backends");
+	like($demo, qr/held_buffers \| abandoned_buffers \| complete_passes .*\n.*\n(?: *\d+ \|.*\n){4}/, "$name: it shows four backends");
+	like($demo, qr/^ A commits +\| +0 \| +[1-9]\d* \|.* 0\n B reads.*\| +0 \| +0 \|.* 0$/m, "$name: a batch that is handed on");
 	like($demo, qr/^ +0 \| +\d{6} \|.*\n +4096 \| +\d{1,4} \|/m, "$name: a stall that the bound ends");
 	cmp_ok($probation, '<', 0.9 * $own, "$name: reads that probation saves");
-	like($demo, qr/^Pool: .*\nPatch: .*\nNext: /m, "$name: and the report");
+	like($demo, qr/^Pool: .*\nPatch: .*\nBatches: .*\nNext: /m, "$name: and the report");
 }
 
 done_testing();
