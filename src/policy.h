@@ -205,6 +205,20 @@ typedef struct PageNote
 /* It is young for so many, which is time enough to load a table and scan it. */
 #define YOUTH			1.5f
 
+/*
+ * See learn_from_young_page().  Young classes follow each other if they have
+ * brought in this share of the last few pools of misses.
+ */
+#define SUCCESSION_POOLS 3.0f
+#define SUCCESSION_SHARE 0.15f
+
+/*
+ * A table that is being loaded takes at least this share of the misses.  Looks
+ * come in the order of the buffers, so allow it to lag by a share of the pool.
+ */
+#define LOADING_SHARE	0.7f
+#define LOADING_LAG		0.03f
+
 /* A rest must fit in the byte that says when a buffer is due. */
 #define LONGEST_REST	250.0f
 
@@ -228,6 +242,8 @@ typedef struct Lessons
 	float		first_returns;	/* those returns that had not been hit */
 	float		other_reuses;	/* all other returns, and the rescues */
 	float		ticks;			/* for each search */
+	float		young_pages;	/* for each eviction, new ones of young
+								 * classes */
 	float		hot_rest;		/* passes that a page gets after a hit */
 
 	uint32		evictions;		/* of pages that teach; it may wrap */
@@ -258,6 +274,7 @@ typedef struct Probation
 	volatile PageNote *notes;
 
 	uint32		size;			/* in buffers */
+	float		real_size;		/* for a model, of the pool that it stands for */
 	uint32		teachers;		/* how many pages in 2^16 teach */
 	float		weight;			/* the share of the pool that each stands for */
 
@@ -297,10 +314,11 @@ forget_lifetimes(volatile Lessons *lessons, float boost)
 }
 
 /*
- * Begin with nothing learnt, in zeroed memory of that size.
+ * Begin with nothing learnt, in zeroed memory of that size.  In a model, each
+ * buffer stands for several pages.
  */
 static inline void
-init_probation(Probation *probation, void *memory, int buffers)
+init_probation(Probation *probation, void *memory, int buffers, double pages_per_buffer)
 {
 	Lessons    *lessons = memory;
 	uint16	   *evicted = (uint16 *) (lessons + 1);
@@ -310,6 +328,7 @@ init_probation(Probation *probation, void *memory, int buffers)
 	probation->due = (uint8 *) (evicted + buffers);
 	probation->notes = (PageNote *) (probation->due + buffers);
 	probation->size = buffers;
+	probation->real_size = (float) (buffers * pages_per_buffer);
 	probation->teachers = Max(((uint64) Min(buffers, MOST_TEACHERS) << 16) / buffers, 1);
 	probation->weight = 1.0f / Min(buffers, MOST_TEACHERS);
 	probation->spell = 0;
@@ -530,6 +549,7 @@ learn_from_eviction(const Probation *probation, const PageTraits *page, int tier
 	age_mean(&lessons->payment, payment_share(probation));
 	lessons->ticks = ticks + share * (Min((float) search_ticks, 4 * LONGEST_MEAN_SEARCH) - ticks);
 	age_mean(&lessons->hot_rest, probation->weight / FORGOTTEN_AFTER);
+	age_mean(&lessons->young_pages, probation->weight / SUCCESSION_POOLS);
 	age_mean(&lessons->returns, share);
 	age_mean(&lessons->rescues, share);
 	age_mean(&lessons->first_returns, alarm_share(probation));
@@ -588,6 +608,26 @@ static inline float
 youth_of(const Probation *probation, const PageTraits *page)
 {
 	return clamp_between(1 - fabsf(pools_since(probation, page->class->first_seen)) / YOUTH, 0, 1);
+}
+
+/*
+ * Stop supposing that a young class is scanned, if it is just the next partition.
+ *
+ * A queue or a window that moves through partitions brings in one young class
+ * after another.  If all those rested in the open, their used pages would crowd
+ * out the waiting ones.  A table may still be loaded meanwhile.  It stands out
+ * by how fast its block numbers rise, since it is read from its start, and takes
+ * most of the misses while that lasts.
+ */
+static inline void
+learn_from_young_page(const Probation *probation, const PageTraits *page, uint32 block)
+{
+	float		share = raise_mean(&probation->lessons->young_pages, probation->weight / SUCCESSION_POOLS);
+	float		age = pools_since(probation, page->class->first_seen);
+
+	if (share > SUCCESSION_SHARE && page->class->scanned > 0 &&
+		block / probation->real_size < LOADING_SHARE * (age - LOADING_LAG))
+		page->class->scanned = 0;
 }
 
 /*
@@ -737,6 +777,9 @@ age_on_probation(const Probation *probation, int buffer, PageNote note, PageId i
 	else if (note.stage == STAGE_NEW)
 	{
 		uint16		entry = *page.evicted;
+
+		if (page.teaches && youth_of(probation, &page) > 0)
+			learn_from_young_page(probation, &page, id.block);
 
 		tier = usage >= BURST_USAGE ? TIER_BURST : 0;
 		if ((entry & ~EVICTED_TIER_MASK) == page.fingerprint)

@@ -11,7 +11,9 @@ use Test::More;
 
 my $scanned = 0.3 * $POOL;
 my $loaded = 0.6 * $POOL;
-my $node = start_advised_node('main', tables => { scanned => $scanned, loaded => $loaded, heap => 5 * $POOL });
+my $partition = int $POOL / 2;
+my $node = start_advised_node('main',
+	tables => { scanned => $scanned, loaded => $loaded, heap => 5 * $POOL, map { ("part$_" => $partition) } 0 .. 39 });
 my $distance = 0.8 * $POOL;
 
 reads_no_more($node, changing([ 30_000, page_of($_, $distance) ]), $_) for qw(queue window jumps loop uniform);
@@ -27,6 +29,14 @@ for my $pattern (qw(window queue))
 
 	reads_no_more($node, $change, "from a change of load on, to a $pattern");
 }
+
+# Each partition that a window or a queue enters is a new table, but none is going to be scanned.
+my @moving = (page_of('window', 1.4 * $POOL), 20 * $partition . ' + ' . page_of('queue', 0.4 * $POOL));
+my $sliding = qq{
+SELECT sum(probe_read(('part' || p / $partition)::regclass, ARRAY[p % $partition]))
+FROM generate_series(1, 18 * $POOL) i, unnest(ARRAY[floor($moving[0]), $moving[1]]::int[]) p \\gset
+};
+reads_no_more($node, { warm_up => '', load => $sliding, requests => 36 * $POOL, changes => 0 }, 'moving through partitions');
 
 # A scan through a ring leaves no trace on a page that has a usage count of 1.
 my $round = reading(150, "random() * $distance") . reading(150, "random() * 5 * $POOL", 'heap')

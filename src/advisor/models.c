@@ -77,10 +77,11 @@ has_freelist(const ModelPool *pool)
 }
 
 /*
- * Create empty models.  The real pool has room for sample_size sampled pages.
+ * Create empty models.  The real pool has room for sample_size sampled pages,
+ * each of which stands for pages_per_sample.
  */
 Models *
-csb_create_models(int sample_size)
+csb_create_models(int sample_size, double pages_per_sample)
 {
 	Models	   *models = palloc0(sizeof(Models));
 	HASHCTL		info = {0};
@@ -103,7 +104,8 @@ csb_create_models(int sample_size)
 		pool->buffers = palloc0(pool->size * sizeof(ModelBuffer));
 		pool->usage = palloc0(pool->size);
 		if (pool->policy == POLICY_PROBATION)
-			init_probation(&pool->probation, palloc0(probation_memory_size(pool->size)), pool->size);
+			init_probation(&pool->probation, palloc0(probation_memory_size(pool->size)),
+						   pool->size, pages_per_sample);
 
 		pool->freelist = palloc(pool->size * sizeof(uint16));
 		for (int buffer = pool->size - 1; has_freelist(pool) && buffer >= 0; buffer--)

@@ -55,7 +55,7 @@ typedef struct ModelCounts
 
 typedef struct Models Models;
 
-extern Models *csb_create_models(int sample_size);
+extern Models *csb_create_models(int sample_size, double pages_per_sample);
 extern void csb_run_models(Models *models, EventList *events, Policy in_use,
 						   ModelCounts *counts);
 

@@ -214,7 +214,7 @@ start_watching(bool afresh)
 
 	fresh->context = context;
 	fresh->observer = csb_create_observer(SAMPLE_SIZE);
-	fresh->models = csb_create_models(SAMPLE_SIZE);
+	fresh->models = csb_create_models(SAMPLE_SIZE, PAGES_PER_SAMPLE);
 	fresh->scan_finder = csb_create_scan_finder();
 	fresh->nap_ms = SHORTEST_NAP_MS;
 	advisor = fresh;

@@ -39,7 +39,7 @@ csb_create_probation(void)
 	void	   *memory = ShmemInitStruct("clocksweep_batch probation memory", size, &found);
 
 	memset(memory, 0, size);
-	init_probation(&probation, memory, NBuffers);
+	init_probation(&probation, memory, NBuffers, 1);
 }
 
 /*
