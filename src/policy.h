@@ -210,7 +210,7 @@ typedef struct PageNote
  * brought in this share of the last few pools of misses.
  */
 #define SUCCESSION_POOLS 3.0f
-#define SUCCESSION_SHARE 0.15f
+#define SUCCESSION_SHARE 0.2f
 
 /*
  * A table that is being loaded takes at least this share of the misses.  Looks

@@ -44,8 +44,8 @@ my @cases = (
 	[   'a longer tag', qr/unexpected layout of buffer tags/,
 		sub { s/^(?=\} BufferTag;)/uint32 more;\n/m }
 	],
-	[   'a function that has gone', qr/error: implicit declaration of function 'LockBufHdr'/,
-		sub { s/^(extern \w+ )LockBufHdr\(/$1TakeBufHdr(/m }
+	[   'a function that has gone', qr/error: implicit declaration of function '(?:LockBufHdr|WaitBufHdrUnlocked)'/,
+		sub { s/^(extern \w+ )(LockBufHdr|WaitBufHdrUnlocked)\(/$1Other$2(/mg }
 	]);
 push @cases,
   [ 'another way to track a pin', qr/error: implicit declaration of function 'TrackNewBufferPin'/,
