@@ -202,12 +202,18 @@ csb_admit_on_probation(BufferDesc *buf, uint32 pass)
 	 * An empty buffer that is still noted as new is no sign of more.  It was
 	 * a victim whose page another process was quicker to read.
 	 */
-	if (!SERVER_HAS_FREELIST && !state_has_page(buffer_state(buf)) &&
-		read_note(&probation, buf_id).stage != STAGE_NEW &&
-		(int32) (pass - csb_shared->empty_pass) > 0)
+	if (SERVER_HAS_FREELIST || state_has_page(buffer_state(buf)) ||
+		read_note(&probation, buf_id).stage == STAGE_NEW)
+	{
+		admit_on_probation(&probation, buf_id, own_pass(pass));
+		return;
+	}
+
+	if ((int32) (pass - csb_shared->empty_pass) > 0)
 		csb_shared->empty_pass = pass;
 
-	admit_on_probation(&probation, buf_id, own_pass(pass));
+	/* Its page displaces none, so treat it like one from a freelist. */
+	write_note(&probation, buf_id, STAGE_UNKNOWN, 0, own_pass(pass) + 1);
 }
 
 /*
