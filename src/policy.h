@@ -80,7 +80,7 @@ typedef struct PageId
 
 typedef enum Stage
 {
-	STAGE_UNKNOWN,				/* the page did not come by one of our victims */
+	STAGE_UNKNOWN,				/* we did not evict another page for it */
 	STAGE_NEW,					/* it has not had a look yet */
 	STAGE_RESTING,				/* it began a rest with a count of 1 */
 	STAGE_OPEN,					/* it began one with 0; see rests_in_open() */
@@ -206,15 +206,17 @@ typedef struct PageNote
 #define YOUTH			1.5f
 
 /*
- * See learn_from_young_page().  Young classes follow each other if they have
- * brought in this share of the last few pools of misses.
+ * See learn_from_young_page().  We doubt a young class only once all of them,
+ * itself included, have had this share of so many pools of misses.  A lone table
+ * gets there at two thirds of a pool.
  */
 #define SUCCESSION_POOLS 3.0f
 #define SUCCESSION_SHARE 0.2f
 
 /*
- * A table that is being loaded takes at least this share of the misses.  Looks
- * come in the order of the buffers, so allow it to lag by a share of the pool.
+ * A table that is being loaded takes at least this share of the misses.  A page's
+ * first look comes some time after its read, so we take LOADING_LAG pools of
+ * misses off the age of its class.
  */
 #define LOADING_SHARE	0.7f
 #define LOADING_LAG		0.03f
@@ -585,8 +587,8 @@ pools_since(const Probation *probation, uint32 evictions)
 
 /*
  * Note that a class is in use.  A page that is lost to a ring is slow to get
- * back, so suppose that a new class is scanned.  It is young only if its pages
- * come by our victims, and so compete with those that we keep; see open_rest().
+ * back, so suppose that a new class is scanned.  It is young only if we evict
+ * others for its pages, which so compete with those that we keep; see open_rest().
  */
 static inline void
 note_class(const Probation *probation, const PageTraits *page, uint32 fork, PageNote note)

@@ -198,22 +198,30 @@ csb_admit_on_probation(BufferDesc *buf, uint32 pass)
 {
 	int			buf_id = buffer_index(buf);
 
-	/*
-	 * An empty buffer that is still noted as new is no sign of more.  It was
-	 * a victim whose page another process was quicker to read.
-	 */
-	if (SERVER_HAS_FREELIST || state_has_page(buffer_state(buf)) ||
-		read_note(&probation, buf_id).stage == STAGE_NEW)
+	if (!SERVER_HAS_FREELIST && !state_has_page(buffer_state(buf)))
 	{
-		admit_on_probation(&probation, buf_id, own_pass(pass));
-		return;
+		Stage		stage = read_note(&probation, buf_id).stage;
+
+		/*
+		 * An empty buffer that is still noted as new is no sign of more.  It
+		 * was a victim whose page another process was quicker to read.  Nor
+		 * must a process that was held up set the pass back.
+		 */
+		if (stage != STAGE_NEW && csb_shared->empty_pass - pass > PG_UINT8_MAX)
+			csb_shared->empty_pass = pass;
+
+		/*
+		 * The pages that first fill the pool stay unknown, as those from a
+		 * freelist do.  Otherwise every table would count as young.
+		 */
+		if (stage == STAGE_UNKNOWN)
+		{
+			write_note(&probation, buf_id, STAGE_UNKNOWN, 0, own_pass(pass) + 1);
+			return;
+		}
 	}
 
-	if ((int32) (pass - csb_shared->empty_pass) > 0)
-		csb_shared->empty_pass = pass;
-
-	/* Its page displaces none, so treat it like one from a freelist. */
-	write_note(&probation, buf_id, STAGE_UNKNOWN, 0, own_pass(pass) + 1);
+	admit_on_probation(&probation, buf_id, own_pass(pass));
 }
 
 /*
