@@ -1,4 +1,8 @@
 # Clusters with the advisor, and loads that keep in step with its worker.
+#
+# Never time a load.  These wake the worker after every few pages, and wait for
+# its round.  It counts no misses in its first round after a reset, so wait for
+# that one too.  ForecastTest.pm repeats a load after restarts, to learn the truth.
 package AdvisorTest;
 
 use strict;

@@ -1,4 +1,11 @@
-# Helpers for the TAP tests.
+# Helpers for the TAP tests.  Mind these traps:
+#
+# - Where victims must be exact, set bgwriter_lru_maxpages = 0, since the writer
+#   pins what it cleans.
+# - A new session reads catalogs, and can evict or write the pages that you are
+#   counting.
+# - A small pool caps the batch size, so check that batches are in force.  Avoid
+#   multiples of 64, or no batch will straddle the pool's end.
 package SweepTest;
 
 use strict;
