@@ -63,7 +63,9 @@ is(probation($node, 'in_use, proven_buffers'), 'f|0', 'switching off leaves no p
 nothing_rests($node, 'at once');
 
 set_and_reload($node, 'clocksweep_batch.probation', 'on');
-$node->safe_psql('postgres', $REST_ALL);
+
+# With the counts left at 5, a new session's first search would prove pages afresh.
+$node->safe_psql('postgres', $REST_ALL . 'SELECT probe_set_usage(0)');
 set_and_reload($node, 'clocksweep_batch.probation', $_) for qw(off on);
 cmp_ok(probation($node, 'proven_buffers'), '<', 0.05 * $buffers, 'switching on trusts nothing from before');
 

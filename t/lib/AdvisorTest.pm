@@ -117,6 +117,9 @@ sub start_standby
 	my $standby = PostgreSQL::Test::Cluster->new('standby');
 	my $file = $primary->safe_psql('postgres', "SELECT pg_relation_filepath('pages')");
 
+	# A checkpoint must not remove WAL that the standby has yet to fetch.
+	set_and_reload($primary, 'wal_keep_size', '1GB');
+
 	# The table's empty pages need not be copied.
 	truncate $primary->data_dir . "/$file", 0 or die "could not truncate: $!";
 	$primary->backup('backup');
