@@ -110,6 +110,11 @@ $node->safe_psql('postgres', join ' ', changes($report) =~ /(ALTER SYSTEM SET cl
 $node->reload;
 wait_for($node, 'SHOW clocksweep_batch.probation', 'on');
 as_expected($report, 'use the patch', $misses, learn($node, $GAINS, 70_000, 20_000));
+
+# Under probation, the catalog reads of a first report take the hand several times
+# round so small a pool, and would leave a napping worker behind.
+report($node);
+run_load($node, '');
 like(report($node, @DEAR)->{Patch}, qr/^In use\.  Probation saves \d\d%/, 'then it says what probation saves');
 
 set_and_reload($node, 'clocksweep_batch.batch_size', 1);
