@@ -16,60 +16,14 @@ $(SETUP_GOALS):
 else
 
 MODULE_big = clocksweep_batch
-OBJS = \
-	src/advisor/absence.o \
-	src/advisor/breakdown.o \
-	src/advisor/hand_counts.o \
-	src/advisor/history.o \
-	src/advisor/io_counts.o \
-	src/advisor/models.o \
-	src/advisor/relations.o \
-	src/advisor/round.o \
-	src/advisor/sample.o \
-	src/advisor/scans.o \
-	src/advisor/shared_state.o \
-	src/advisor/totals.o \
-	src/advisor/trust.o \
-	src/advisor/watcher.o \
-	src/advisor/worker.o \
-	src/clock.o \
-	src/clocksweep_batch.o \
-	src/hooks.o \
-	src/numa/placement.o \
-	src/numa/topology.o \
-	src/report/evidence.o \
-	src/report/gainers.o \
-	src/report/patch.o \
-	src/report/pool.o \
-	src/report/steps.o \
-	src/report/text.o \
-	src/report/verdicts.o \
-	src/settings.o \
-	src/sweep/activity.o \
-	src/sweep/marks.o \
-	src/sweep/probation.o \
-	src/sweep/ranges.o \
-	src/sweep/search.o \
-	src/sweep/sizing.o \
-	src/sweep/slots.o \
-	src/sweep/statistics.o \
-	src/sweep/survey.o \
-	src/views/batches.o \
-	src/views/forecast.o \
-	src/views/policy.o \
-	src/views/question.o \
-	src/views/relations.o \
-	src/views/reset.o \
-	src/views/row.o \
-	src/views/searches.o \
-	src/views/verdicts.o
+OBJS = $(patsubst $(srcdir)/%.c,%.o,$(sort $(wildcard $(srcdir)/src/*.c $(srcdir)/src/*/*.c)))
 PGFILEDESC = "clocksweep_batch - watch the clock sweep, and batch its ticks"
 
 EXTENSION = clocksweep_batch
 DATA = $(notdir $(wildcard $(srcdir)/clocksweep_batch--*.sql))
 
-REGRESS = interface messages preloaded batched forecast
-PGTAP_REGRESS = pgtap_schema pgtap_privileges pgtap_settings pgtap_sizing
+REGRESS = interface messages preloaded batched forecast writer
+PGTAP_REGRESS = pgtap_schema pgtap_privileges pgtap_sizing
 EXTRA_CLEAN = .build-config
 
 # Ours, below, also says what was skipped.
@@ -114,6 +68,8 @@ ifdef prefix
 override includedir_server := $(shell "$(PG_CONFIG)" --includedir-server)
 endif
 
+include $(PGXS)
+
 define BUILD_CONFIG :=
 SERVER=$(shell LC_ALL=C "$(PG_CONFIG)" | cksum)
 COPT=$(COPT)
@@ -122,8 +78,6 @@ LIBNUMA=$(LIBNUMA)
 NUMA_CPPFLAGS=$(NUMA_CPPFLAGS)
 NUMA_LIBS=$(NUMA_LIBS)
 endef
-
-include $(PGXS)
 
 # Any change of the configuration rebuilds all; without one, nothing is written.
 $(OBJS) $(OBJS:.o=.bc): $(wildcard $(srcdir)/src/*.h $(srcdir)/src/*/*.h) .build-config
@@ -160,7 +114,8 @@ installcheck: $(if $(TAP_TESTS),prove_installcheck)
 	@test -n '$(HAVE_PGTAP)' || echo 'Skipping $(PGTAP_REGRESS): this server has no pgTAP.'
 
 # The TAP tests start their own clusters of the installed server.
-PG_PROVE_FLAGS += -I t/lib --directives
+PG_PROVE_FLAGS += -I t/lib --directives --ext .pl
+PROVE_TESTS ?= $(shell cat $(srcdir)/t/schedule)
 export enable_injection_points
 prove_installcheck:
 	$(prove_installcheck)

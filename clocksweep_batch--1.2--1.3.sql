@@ -1,10 +1,24 @@
 -- complain if script is sourced in psql, rather than via ALTER EXTENSION
 \echo Use "ALTER EXTENSION clocksweep_batch UPDATE TO '1.3'" to load this file. \quit
 
--- Only a database that ran the scripts of release 1.1 or 1.2 has these.  If a
--- user's object depends on either, the update must fail rather than drop it.
-DROP VIEW IF EXISTS clocksweep_batch_advice;
-DROP FUNCTION IF EXISTS clocksweep_batch_advice();
+-- Only a database that ran the scripts of release 1.1 or 1.2 has our view and
+-- function of this name.  Elsewhere they would be the user's own.  If a user's
+-- object depends on ours, the update must fail rather than drop it.
+DO LANGUAGE plpgsql $$
+DECLARE
+    ours oid := (SELECT oid FROM pg_extension WHERE extname = 'clocksweep_batch');
+BEGIN
+    IF EXISTS (SELECT FROM pg_depend WHERE refobjid = ours AND deptype = 'e' AND
+                      classid = 'pg_class'::regclass::oid AND
+                      objid = to_regclass('clocksweep_batch_advice')::oid) THEN
+        DROP VIEW clocksweep_batch_advice;
+    END IF;
+    IF EXISTS (SELECT FROM pg_depend WHERE refobjid = ours AND deptype = 'e' AND
+                      classid = 'pg_proc'::regclass::oid AND
+                      objid = to_regprocedure('clocksweep_batch_advice()')::oid) THEN
+        DROP FUNCTION clocksweep_batch_advice();
+    END IF;
+END $$;
 
 CREATE FUNCTION clocksweep_batch_history(
     OUT started timestamp with time zone,
@@ -81,20 +95,30 @@ LANGUAGE C VOLATILE PARALLEL RESTRICTED ROWS 40;
 CREATE VIEW clocksweep_batch_history AS SELECT * FROM clocksweep_batch_history();
 CREATE VIEW clocksweep_batch_relations AS SELECT * FROM clocksweep_batch_relations();
 
-REVOKE ALL ON FUNCTION clocksweep_batch_history, clocksweep_batch_relations,
-    clocksweep_batch_verdicts, clocksweep_batch_report FROM PUBLIC;
+REVOKE ALL ON FUNCTION clocksweep_batch_history(), clocksweep_batch_relations(),
+    clocksweep_batch_verdicts(interval, timestamptz,
+        numeric, numeric, numeric, numeric, numeric, numeric, numeric, numeric, numeric),
+    clocksweep_batch_report(interval, timestamptz,
+        numeric, numeric, numeric, numeric, numeric, numeric, numeric, numeric, numeric)
+    FROM PUBLIC;
 REVOKE ALL ON clocksweep_batch_history, clocksweep_batch_relations FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION clocksweep_batch_history, clocksweep_batch_relations,
-    clocksweep_batch_verdicts, clocksweep_batch_report TO pg_monitor;
+GRANT EXECUTE ON FUNCTION clocksweep_batch_history(), clocksweep_batch_relations(),
+    clocksweep_batch_verdicts(interval, timestamptz,
+        numeric, numeric, numeric, numeric, numeric, numeric, numeric, numeric, numeric),
+    clocksweep_batch_report(interval, timestamptz,
+        numeric, numeric, numeric, numeric, numeric, numeric, numeric, numeric, numeric)
+    TO pg_monitor;
 GRANT SELECT ON clocksweep_batch_history, clocksweep_batch_relations TO pg_monitor;
 
 COMMENT ON FUNCTION clocksweep_batch_history() IS
     'rows of the view clocksweep_batch_history';
 COMMENT ON FUNCTION clocksweep_batch_relations() IS
     'rows of the view clocksweep_batch_relations';
-COMMENT ON FUNCTION clocksweep_batch_verdicts IS
+COMMENT ON FUNCTION clocksweep_batch_verdicts(interval, timestamptz,
+        numeric, numeric, numeric, numeric, numeric, numeric, numeric, numeric, numeric) IS
     'whether to resize the pool, and to use probation, batches and the bound on searches';
-COMMENT ON FUNCTION clocksweep_batch_report IS
+COMMENT ON FUNCTION clocksweep_batch_report(interval, timestamptz,
+        numeric, numeric, numeric, numeric, numeric, numeric, numeric, numeric, numeric) IS
     'the verdicts as lines of text, with the forecast and the steps to take';
 COMMENT ON VIEW clocksweep_batch_history IS
     'the forecast and the work of the sweep for each interval of the last eight days';

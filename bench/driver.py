@@ -2,13 +2,12 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
 from itertools import cycle
 from typing import NamedTuple
 
 from bench.processes import wait_for
 from bench.replay import replay
-from bench.server import Server, Session, together
+from bench.server import Server, together
 from bench.worker import Worker
 
 # Unchecked, a replay turns the pool over far faster than any real load, and
@@ -68,8 +67,6 @@ class Driver:
 
     def pace(self, references: int, misses: int) -> None:
         """Call this after each step of a load, with about what the step did."""
-        if self.server.primary is not self.server:
-            self._wait_for_replay()
         if self.worker is None:
             return
 
@@ -78,8 +75,6 @@ class Driver:
         now = time.monotonic()
         self._due = max(self._due + pools / self.buffers, now)
         time.sleep(self._due - now)
-        if self.worker.is_paused:
-            return
 
         self.worker.wait_until_asleep()
         if (naps := self.worker.naps()) != self._naps:
@@ -89,12 +84,12 @@ class Driver:
             self.worker.wait_for_look()
             self._unseen_misses = 0
 
-    def use(self, pages: Sequence[int], session: Session | None = None) -> None:
-        """Read these pages of the table "pages".  Our sessions take turns, unless one is given."""
+    def use(self, pages: Sequence[int]) -> None:
+        """Read these pages of the table "pages".  Our sessions take turns."""
         step = int(STEP * self.buffers) if self.worker else UNPACED_STEP
         for first in range(0, len(pages), step):
             some = pages[first : first + step]
-            outcome = replay([session or next(self._turns)], some, step, real_reads=True)
+            outcome = replay([next(self._turns)], some, step, real_reads=True)
             self.pace(len(some), outcome.misses)
 
     def repeat(self, statement: str, count: int, step: int) -> None:
@@ -107,9 +102,6 @@ class Driver:
 
     def _run_in_all(self, statement: str, parameter: int) -> None:
         together(self.sessions, lambda _, session: session.rows(statement, parameter))
-
-    def worker_paused(self) -> AbstractContextManager[None]:
-        return self.worker.paused() if self.worker else nullcontext()
 
     def _wait_for_replay(self) -> None:
         [(position,)] = self.server.primary.rows("SELECT pg_current_wal_flush_lsn()")
@@ -130,6 +122,6 @@ class Driver:
     def counts_for_advisor(self) -> Counts:
         """The same, returned once the advisor has had them too."""
         counts = self.counts()
-        if self.worker and not self.worker.is_paused:
+        if self.worker:
             self.worker.wait_for_statistics()
         return counts

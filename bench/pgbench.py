@@ -53,7 +53,7 @@ def create_tables(size: int, server: Server) -> None:
     run(server.bindir / "pgbench", "-iq", "-I", "dtGvp", "-s", str(size), server.conninfo)
 
 
-def _wait_for_statistics(server: Server) -> None:
+def wait_for_statistics(server: Server) -> None:
     """Backends report theirs before they leave this view."""
     wait_for("pgbench's backends to exit", lambda: not server.rows(f"SELECT 1 FROM {CLIENTS}"))
 
@@ -69,11 +69,11 @@ def run_built_in(server: Server, script: str, clients: int, seed: int, *more: st
     """For its effect on the server's statistics."""
     arguments = _common_arguments(server, clients, seed)
     run(*arguments, "-b", script, "-M", "prepared", *more, server.conninfo)
-    _wait_for_statistics(server)
+    wait_for_statistics(server)
 
 
-def _take_p99(directory: Path) -> float:
-    """In milliseconds, from pgbench's logs, which are deleted."""
+def take_latencies(directory: Path) -> list[float]:
+    """In milliseconds and in order, from pgbench's logs, which are deleted."""
     latencies = []
     for file in directory.glob("pgbench_log.*"):
         with file.open() as lines:
@@ -82,7 +82,11 @@ def _take_p99(directory: Path) -> float:
         file.unlink()
     if not latencies:
         raise BenchError("pgbench logged no successful transaction")
-    return max(sorted(latencies)[len(latencies) * 99 // 100], 1) / 1000
+    return [max(each, 1) / 1000 for each in sorted(latencies)]
+
+
+def p99(latencies: Sequence[float]) -> float:
+    return latencies[len(latencies) * 99 // 100]
 
 
 @dataclass(frozen=True)
@@ -122,7 +126,7 @@ class Pgbench:
         if process.returncode != 0 or "pgbench: error" in text or "\ntps = " not in text:
             raise BenchError(f"pgbench failed on {server.contender.name}:\n{text.rstrip()}")
 
-        _wait_for_statistics(server)
+        wait_for_statistics(server)
         return text, waits
 
     def _warm_up(self, server: Server, seed: int) -> None:
@@ -172,7 +176,7 @@ class Pgbench:
             raise BenchError(f"{self.case} evicted nothing: the pool holds all the data")
         figures = {
             TPS: tps,
-            P99: _take_p99(server.scratch),
+            P99: p99(take_latencies(server.scratch)),
             HIT_RATE: 100 * hits / (hits + reads) if reads else 100,
             ALLOCATIONS: evictions / transactions * tps,
             **meter.figures(evictions),

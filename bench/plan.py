@@ -16,10 +16,11 @@ from bench.workload import Workload
 # Any other module in a directory */workloads/ runs only when WORKLOAD names it.
 DEFAULT = [
     *("search", "read_only", "read_write", "prewarm", "direct_io", "quality", "cold_start"),
-    *("hot_spell", "writer", "advisor_cost", "search_advisor", "forecast", "probation"),
+    *("hot_spell", "writer", "writer_advice", "advisor_cost", "search_advisor"),
+    *("forecast", "probation", "mapping"),
 ]
 
-TRACED = ["trace", "forecast", "probation"]
+TRACED = ["trace", "forecast", "probation", "model"]
 
 # AGAINST enters these contenders again, as built from each other revision.
 COMPARED_WITH_REVISIONS = ("ours", "ours-1")

@@ -9,14 +9,7 @@ from matplotlib.figure import Figure  # type: ignore[import-untyped]
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator  # type: ignore[import-untyped]
 
 from bench.results import Kind, Metric, Results, Values, compare
-from bench.workload import (
-    FORECAST,
-    PROBATION_ERROR,
-    READS,
-    SLOWEST_QUERY,
-    TRUE_READS,
-    WORST_SEARCH,
-)
+from bench.workload import FORECAST, READS, SLOWEST_QUERY, TRUE_READS, WORST_SEARCH
 
 # Keep text as text, and the files the same for the same data.
 matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "bench", "font.size": 9})
@@ -134,11 +127,10 @@ def _by_factor(results: Results, metric: Metric, load: str, contender: str) -> d
 
 
 def _forecasts(results: Results, file: Path) -> Path:
-    """A panel for each steady load that ran with other pools, or failing that, for each load."""
+    """A panel for each load that ran with other pools, or failing that, for each load."""
     truths = {s.case.rpartition(", ")[0]: v for s, v in results.items() if s.metric == TRUE_READS}
     cases = {series.case for series in results}
-    steady = [series.case for series in results if series.metric == PROBATION_ERROR]
-    loads = [load for load in steady if f"{load}, 2x" in cases] or [*truths]
+    loads = [load for load in truths if f"{load}, 2x" in cases] or [*truths]
     columns = min(len(loads), 4)
     rows = -(-len(loads) // columns)
     figure = Figure((8, 2.2 * rows), layout="constrained")

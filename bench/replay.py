@@ -17,7 +17,7 @@ def create_empty_table(server: Server) -> None:
     server.rows("CREATE TABLE pages ()")
 
 
-def create_sparse_table(server: Session, pages: int, name: str = "pages") -> None:
+def create_sparse_table(server: Server, pages: int, name: str = "pages") -> None:
     """Its files are holes, which take no time to make."""
     server.rows(f"CREATE TABLE {name} ()")
     [(path,)] = server.rows("SELECT pg_relation_filepath(%s)", name)

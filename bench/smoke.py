@@ -15,7 +15,17 @@ from bench.workload import (
     TRUE_READS,
     Workload,
 )
-from bench.workloads import advisor_cost, forecast, hot_spell, probation, search, trace, writer
+from bench.workloads import (
+    advisor_cost,
+    forecast,
+    hot_spell,
+    mapping,
+    probation,
+    search,
+    trace,
+    writer,
+    writer_advice,
+)
 
 # Workload, case, metric: the range that each contender's figure must lie in
 Expected = dict[tuple[str, str, Metric], dict[str, tuple[float, float]]]
@@ -30,6 +40,11 @@ EXPECTED: Expected = {
     # A tick takes dozens of instructions, and the batches are full under callgrind too.
     ("search", "128 MB, 6 ticks, callgrind", search.INSTRUCTIONS): {"ours": (100, 1000)},
     ("search", "128 MB, 6 ticks, callgrind", SHARED_WRITES): {"ours": (0.09, 0.1)},
+    # Half of 6,144 buffers take two faults each, or one for eight of them.
+    ("mapping", "pg_prewarm, new session", mapping.FAULTS): {
+        "stock": (6000, 6500),
+        "ours": (384, 1200),
+    },
     # A working sweep hits a third of the time, with room for a third of the pages.
     ("quality", "uniform", HIT_RATE): dict.fromkeys(
         ["stock", "ours", "unbounded", "posted", "partitioned"], (28, 36)
@@ -58,6 +73,8 @@ EXPECTED: Expected = {
     # A quarter of the 4,096 references dirty their page, and two thirds of those miss.
     ("writer", "busy", writer.WRITTEN): dict.fromkeys(["stock", "ours"], (400, 1300)),
     ("writer", "queue, open transactions", HIT_RATE): dict.fromkeys(["stock", "ours"], (49, 50.1)),
+    ("writer_advice", "update", writer_advice.TUNE_BEFORE): {"stock": (1, 1)},
+    ("writer_advice", "update", writer_advice.KEEP_AFTER): {"stock": (0, 0), "advised": (1, 1)},
     ("advisor_cost", "16 MB, busy", advisor_cost.CPU): {"advisor": (0.01, 25)},
     ("advisor_cost", "16 MB, busy", advisor_cost.MEMORY): {"advisor": (0.1, 8)},
     ("advisor_cost", "idle", advisor_cost.WAKE_UPS): {"advisor": (0, 30)},
@@ -73,7 +90,6 @@ EXPECTED: Expected = {
     ("forecast", "uniform", forecast.LARGEST_ERROR): dict.fromkeys(["stock", "on"], (0, 10)),
     ("forecast", "uniform", forecast.OBSERVED_ERROR): dict.fromkeys(["stock", "on"], (-3, 3)),
     ("forecast", "uniform", PROBATION_ERROR): dict.fromkeys(["stock", "on"], (-10, 10)),
-    ("forecast", "a paused worker", forecast.CAVEATS): dict.fromkeys(["stock", "on"], (3, 3)),
     ("probation", "Zipf", HIT_RATE): {"stock": (55, 61), "on": (58, 68)},
     ("probation", "queue", HIT_RATE): {"stock": (49, 51), "on": (45, 51)},
     # Both keep the scanned table, or they would hit about half of the time.

@@ -12,11 +12,10 @@ from bench.workload import Figures, Trial
 class Truth:
     """Its trials must run before those that ask for its counts."""
 
-    def __init__(self, load: Load, steady: bool) -> None:
+    def __init__(self, load: Load) -> None:
         if load.pool_mb % 4:
             raise BenchError(f"POOL_MB must be a multiple of 4 for the advisor, not {load.pool_mb}")
         self.load = load
-        self.steady = steady
         self._counts: dict[tuple[float, str], Counts] = {}
 
     def _find(self, factor: float, contender: Contender, driver: Driver) -> Figures:

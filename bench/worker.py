@@ -21,7 +21,6 @@ class Worker:
         wait_for("the advisor to start", lambda: server.rows(f"SELECT pid {ACTIVITY}"))
         self.server = server
         self.pid = int(server.number(f"SELECT pid {ACTIVITY}"))
-        self.is_paused = False
 
     def _status(self, name: str) -> str:
         text = Path(f"/proc/{self.pid}/status").read_text()
@@ -66,9 +65,7 @@ class Worker:
     def paused(self) -> Iterator[None]:
         try:
             wait_for("the advisor to stop between two looks", self._stop_if_waiting)
-            self.is_paused = True
             yield
         finally:
-            self.is_paused = False
             os.kill(self.pid, signal.SIGCONT)
         self.wait_until_asleep()

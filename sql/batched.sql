@@ -35,12 +35,4 @@ SELECT stats_reset > :'old_reset' AS dated,
        complete_passes * buffers + next_victim_buffer >= :old_hand AS hand_kept
 FROM clocksweep_batch_status;
 
--- Resetting can be granted.
-CREATE ROLE regress_clocksweep_user;
-GRANT EXECUTE ON FUNCTION clocksweep_batch_reset TO regress_clocksweep_user;
-SET ROLE regress_clocksweep_user;
-SELECT clocksweep_batch_reset();
-RESET ROLE;
-
 DROP EXTENSION clocksweep_batch;
-DROP ROLE regress_clocksweep_user;

@@ -1,5 +1,6 @@
 -- The forecast's figures, on a stock server or a patched one.  This fills five
 -- pools, so it wants a small one, on a server that has nothing else to do.
+\set ECHO none
 SET client_min_messages = warning;
 SET statement_timeout = '3min';
 CREATE EXTENSION clocksweep_batch;
@@ -48,9 +49,7 @@ SELECT pg_stat_force_next_flush(), look_up(random() * 5), table_reads() - 1 AS r
 EXECUTE start_counting \gset
 
 -- Go round the table until not even the largest model holds the catalogs' pages.
-\set ECHO none
 SELECT * FROM in_step('i % ' || 5 * :buffers, 25 * :buffers, :buffers / 4, :before) \gexec
-\set ECHO all
 EXECUTE start_counting \gset
 
 -- The worker counts no misses in its first round after a reset.  That round is
@@ -59,9 +58,7 @@ SELECT look_up(0), pg_stat_force_next_flush() \gset
 CALL wait_for_reads(1);
 
 -- Look up pages at random.  Each pool that the server has saves a fifth of the reads.
-\set ECHO none
 SELECT * FROM in_step('random() * ' || 5 * :buffers, 10 * :buffers, :buffers / 8, :before) \gexec
-\set ECHO all
 SELECT table_reads() - :before AS table_reads \gset
 
 -- A machine that is too busy may have made the worker late, which the view

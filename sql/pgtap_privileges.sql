@@ -1,29 +1,35 @@
 \getenv srcdir PG_ABS_SRCDIR
 \i :srcdir/sql/pgtap_setup.psql
-SELECT plan(45);
+SELECT plan(5);
 SET LOCAL client_min_messages = warning;	-- the advisor may be off
 
 CREATE ROLE regress_clocksweep_user;
 CREATE ROLE regress_clocksweep_monitor IN ROLE pg_monitor;
-CREATE TEMP TABLE readers AS
-SELECT 'SELECT * FROM clocksweep_batch_' || name AS query
-FROM unnest('{status,status(),backends,backends(),clock,clock(),
-              forecast,forecast(),stalls,stalls(),probation,probation(),
-              history,history(),relations,relations(),verdicts(),report()}'::text[]) name;
-CREATE TEMP TABLE resets AS
-SELECT 'SELECT clocksweep_batch_' || name AS query
-FROM unnest('{reset(),reset_advice(),reset_counters()}'::text[]) name;
-GRANT SELECT ON readers, resets TO PUBLIC;
+
+-- A query of each view, and of each function that needs no arguments
+CREATE TEMP TABLE queries AS
+SELECT relname::text AS source FROM pg_class WHERE relkind = 'v' AND relnamespace = 'public'::regnamespace
+UNION ALL
+SELECT proname || '()' FROM pg_proc WHERE pronargs = pronargdefaults AND pronamespace = 'public'::regnamespace;
+GRANT SELECT ON queries TO PUBLIC;
+
+CREATE FUNCTION tap.is_allowed(source text) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE 'SELECT * FROM ' || source;
+    RETURN true;
+EXCEPTION
+    WHEN insufficient_privilege THEN RETURN false;
+END $$;
 
 SET ROLE regress_clocksweep_user;
-SELECT throws_ok(query, '42501', NULL, 'Not everyone may ' || query) FROM readers;
-SELECT throws_ok(query, '42501', NULL, 'Nor ' || query) FROM resets;
-SELECT lives_ok('SELECT clocksweep_batch_size(), clocksweep_batch_size_for(1, 1, 1, 1)',
-                'Everyone may ask for sizes');
+SELECT bag_eq('SELECT source FROM queries WHERE is_allowed(source)', ARRAY['clocksweep_batch_size()'],
+              'Everyone may ask for the limit, and may read or reset nothing else');
+SELECT lives_ok('SELECT clocksweep_batch_size_for(1, 1, 1, 1)', 'Everyone may ask for that of any machine');
 
 SET ROLE regress_clocksweep_monitor;
-SELECT lives_ok(query, 'pg_monitor may ' || query) FROM readers;
-SELECT throws_ok(query, '42501', NULL, 'But not ' || query) FROM resets;
+SELECT bag_eq('SELECT source FROM queries WHERE NOT is_allowed(source)',
+              ARRAY['clocksweep_batch_reset()', 'clocksweep_batch_reset_advice()', 'clocksweep_batch_reset_counters()'],
+              'pg_monitor may read everything, but may not reset');
 SELECT throws_ok('SET clocksweep_batch.batch_size = 2', '42501', NULL, 'Nor change the size');
 
 RESET ROLE;

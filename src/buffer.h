@@ -19,6 +19,7 @@
 #include "compat.h"
 #include "miscadmin.h"
 #include "storage/buf_internals.h"
+#include "utils/rel.h"
 
 #if PG_VERSION_NUM >= 190000
 typedef uint64 BufferState;
@@ -71,6 +72,13 @@ static inline bool
 state_is_dirty(BufferState state)
 {
 	return (state & BM_DIRTY) != 0;
+}
+
+/* Does writing the page have to wait for its WAL? */
+static inline bool
+state_is_permanent(BufferState state)
+{
+	return (state & BM_PERMANENT) != 0;
 }
 
 static inline bool
@@ -160,6 +168,36 @@ buffer_prefetch(BufferDesc *buf)
 	__builtin_prefetch(&buf->state, 1);
 }
 
+/*
+ * Read the first and the last byte of a buffer's page, only so that the kernel
+ * maps them.  That needs no pin, but a server that was built for Valgrind would
+ * report it, so there we do nothing.
+ */
+static inline void
+buffer_touch_page(BufferDesc *buf)
+{
+#ifndef USE_VALGRIND
+	const volatile char *page = BufferBlocks + buffer_index(buf) * (Size) BLCKSZ;
+
+	(void) page[0];
+	(void) page[BLCKSZ - 1];
+#endif
+}
+
+/*
+ * Read the LSN of a buffer's page with no pin, so that it is only a hint.  A
+ * server that was built for Valgrind would report that, so there we return 0.
+ */
+static inline XLogRecPtr
+buffer_peek_lsn(BufferDesc *buf)
+{
+#ifdef USE_VALGRIND
+	return InvalidXLogRecPtr;
+#else
+	return PageGetLSN(BufferBlocks + buffer_index(buf) * (Size) BLCKSZ);
+#endif
+}
+
 /* Return the descriptor that comes so many after the given one. */
 static inline BufferDesc *
 buffer_after(BufferDesc *buf, Size distance)
@@ -177,6 +215,20 @@ buffer_tag(BufferDesc *buf)
 	PageTag		tag;
 
 	memcpy(&tag, &buf->tag, sizeof(tag));
+	return tag;
+}
+
+/* Return the tag of a relation's first page. */
+static inline PageTag
+main_fork_tag(Relation relation)
+{
+	PageTag		tag = {{0, 0, 0, MAIN_FORKNUM}, 0};
+
+#if PG_VERSION_NUM >= 160000
+	memcpy(&tag, &relation->rd_locator, sizeof(RelationFile));
+#else
+	memcpy(&tag, &relation->rd_node, sizeof(RelationFile));
+#endif
 	return tag;
 }
 

@@ -18,7 +18,7 @@
 #include "settings.h"
 #include "sweep/sweep.h"
 
-CSB_MODULE_MAGIC("clocksweep_batch", "1.3");
+CSB_MODULE_MAGIC("clocksweep_batch", "1.4");
 
 static void
 assign_enabled(bool newval, void *extra)

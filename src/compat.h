@@ -61,7 +61,7 @@
 #endif
 
 #if PG_VERSION_NUM < 160000
-#define RelidByRelfilenumber RelidByRelfilenode
+#define RelationMapFilenumberToOid RelationMapFilenodeToOid
 extern PGDLLEXPORT void _PG_init(void);
 #endif
 

@@ -10,9 +10,11 @@
 #include "access/xact.h"
 #include "advisor/advisor.h"
 #include "clock.h"
+#include "executor/executor.h"
 #include "hook_api.h"
 #include "hooks.h"
 #include "numa/placement.h"
+#include "scans.h"
 #include "settings.h"
 #include "storage/ipc.h"
 #include "sweep/sweep.h"
@@ -34,6 +36,9 @@ static SweepRoutine sweep_routine = {
 static bool shmem_requested = false;
 static shmem_request_hook_type prev_shmem_request_hook;
 static shmem_startup_hook_type prev_shmem_startup_hook;
+
+static ExecutorStart_hook_type prev_executor_start_hook;
+static ExecutorFinish_hook_type prev_executor_finish_hook;
 
 /*
  * Amend what the server is about to tell the background writer about its own
@@ -69,6 +74,40 @@ xact_callback(XactEvent event, void *arg)
 		case XACT_EVENT_PARALLEL_PRE_COMMIT:
 			break;
 	}
+}
+
+static inline bool
+scans_are_wanted(void)
+{
+	return (csb_advisor && csb_have_advisor) ||
+		(csb_probation != PROBATION_OFF && csb_have_sweep);
+}
+
+static void
+executor_start(QueryDesc *query, int eflags)
+{
+	if (prev_executor_start_hook)
+		prev_executor_start_hook(query, eflags);
+	else
+		standard_ExecutorStart(query, eflags);
+
+	if (scans_are_wanted() && !(eflags & EXEC_FLAG_EXPLAIN_ONLY))
+		csb_watch_scans(query->planstate);
+}
+
+static void
+executor_finish(QueryDesc *query)
+{
+	/* The server is about to reset this. */
+	ScanDirection direction = query->estate->es_direction;
+
+	if (prev_executor_finish_hook)
+		prev_executor_finish_hook(query);
+	else
+		standard_ExecutorFinish(query);
+
+	if (scans_are_wanted())
+		csb_report_scans(query->estate, direction);
 }
 
 static void
@@ -111,6 +150,7 @@ shmem_startup(void)
 		csb_create_probation();
 		if (csb_advisor_at_start)
 			csb_create_marks();
+		csb_plan_mapping();
 		csb_have_sweep = true;
 		csb_switch_hands(csb_enabled);
 		csb_switch_probation(csb_probation != PROBATION_OFF);
@@ -134,6 +174,10 @@ csb_install_hooks(void)
 	shmem_request_hook = shmem_request;
 	prev_shmem_startup_hook = shmem_startup_hook;
 	shmem_startup_hook = shmem_startup;
+	prev_executor_start_hook = ExecutorStart_hook;
+	ExecutorStart_hook = executor_start;
+	prev_executor_finish_hook = ExecutorFinish_hook;
+	ExecutorFinish_hook = executor_finish;
 	if (csb_advisor_at_start)
 		csb_register_advisor();
 

@@ -1,9 +1,11 @@
 """Loads on pgbench's tables: its own transactions, and its look-ups beside other work."""
 
+import time
 from dataclasses import replace
 from functools import cache, partial
 
 from bench import pgbench
+from bench.contenders import Settings
 from bench.driver import MISSES_PER_SECOND, STEP, Driver
 from bench.loads import Load, patterns, repeated
 from bench.replay import create_sparse_table
@@ -16,6 +18,9 @@ SCANNED_POOLS = 0.3  # above a quarter, a scan uses a ring
 # Without a client, pgbench's two tests use the same pages far sooner.
 LOOK_UP = """SELECT count((SELECT abalance FROM {table} WHERE aid = wanted))
     FROM (SELECT random(1, {rows}) AS wanted FROM generate_series(1, %s::int)) AS keys"""
+UPDATE = """UPDATE pgbench_accounts SET abalance = abalance + 1
+    FROM (SELECT random(1, {rows}) AS wanted FROM generate_series(1, %s::int)) AS keys
+    WHERE aid = wanted"""
 TRANSFER = """CREATE PROCEDURE transfer(count int) LANGUAGE plpgsql AS $$
 DECLARE
     account int; teller int; branch int;
@@ -96,6 +101,20 @@ class Bank:
             clients,
             {"full_page_writes": "off"},  # which would change no count, and cost time
         )
+
+    def updates(self, name: str, case: str, rows: int, pause: float, settings: Settings) -> Load:
+        """Transactions that update so many random rows: 1,000 with pauses, or 10 without."""
+        update = UPDATE.format(rows=100000 * self.scale)
+
+        def step(number: int, driver: Driver) -> None:
+            if number == 0:
+                self.look_up(8, driver)
+            driver.repeat(update, rows, rows)
+            time.sleep(pause)
+
+        phases = repeated(step, 750, 1000) if pause else repeated(step, 1, 10)
+        in_order = {"enable_hashjoin": "off", "enable_mergejoin": "off", **settings}
+        return Load(name, case, self.pool_mb, replace(self.data, writes=True), *phases, 1, in_order)
 
     def beside_scans(self, name: str, case: str, looked_up: float) -> Load:
         """At 32 MB, a scan of 1,228 pages after 600 look-ups, and a share of as many in those."""

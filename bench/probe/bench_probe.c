@@ -104,6 +104,22 @@ bench_search(PG_FUNCTION_ARGS)
 	return make_row(fcinfo, values);
 }
 
+/* Milliseconds for a single search */
+PG_FUNCTION_INFO_V1(bench_one_search);
+Datum
+bench_one_search(PG_FUNCTION_ARGS)
+{
+	instr_time	start;
+	instr_time	duration;
+
+	INSTR_TIME_SET_CURRENT(start);
+	choose_victim(0);
+	INSTR_TIME_SET_CURRENT(duration);
+	INSTR_TIME_SUBTRACT(duration, start);
+
+	PG_RETURN_FLOAT8(INSTR_TIME_GET_MILLISEC(duration));
+}
+
 /*
  * Milliseconds for the longest search there is: every count is at its highest,
  * and the empty buffers pass for dirty, so that a bounded search is tempted by
@@ -113,17 +129,13 @@ PG_FUNCTION_INFO_V1(bench_worst_search);
 Datum
 bench_worst_search(PG_FUNCTION_ARGS)
 {
-	instr_time	start;
-	instr_time	duration;
+	Datum		milliseconds;
 
 	set_all(BM_MAX_USAGE_COUNT, true);
-	INSTR_TIME_SET_CURRENT(start);
-	choose_victim(0);
-	INSTR_TIME_SET_CURRENT(duration);
-	INSTR_TIME_SUBTRACT(duration, start);
+	milliseconds = bench_one_search(fcinfo);
 	set_all(0, false);
 
-	PG_RETURN_FLOAT8(INSTR_TIME_GET_MILLISEC(duration));
+	return milliseconds;
 }
 
 /* Leave the hand at the first buffer, and every usage count at its highest. */

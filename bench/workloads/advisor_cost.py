@@ -9,7 +9,7 @@ from functools import partial
 from bench import pgbench
 from bench.contenders import ADVISOR_ON, STOCK, STOCK_WITH_LIBRARY
 from bench.options import CPUS, Options
-from bench.replay import create_empty_table, replay
+from bench.replay import create_empty_table, create_sparse_table, replay
 from bench.results import Kind, Metric
 from bench.server import Server
 from bench.worker import Worker
@@ -39,8 +39,16 @@ LATE_ROWS = """SELECT count(*) FROM clocksweep_batch_forecast
 TIMED_USE = """SELECT clock_timestamp(), (bench_replay('pages', %s, 0)).longest_search,
     clock_timestamp()"""
 
+# Each of these runs until it is cancelled.
+SCANS = {
+    "small scans": """DO $$ BEGIN FOR ms IN 1 .. 1000000 LOOP
+        PERFORM count(*), pg_sleep_until(now() + ms * interval '1 ms') FROM small;
+    END LOOP; END $$""",
+    "a scan of 1 TB": "SELECT count(*) FROM huge",
+}
 
-def busy(pool_mb: int, seconds: float, server: Server, seed: int) -> Figures:
+
+def busy(pool_mb: int, seconds: float, scans: bool, server: Server, seed: int) -> Figures:
     buffers = pool_mb * PAGES_PER_MB
     worker = Worker(server)
 
@@ -59,18 +67,30 @@ def busy(pool_mb: int, seconds: float, server: Server, seed: int) -> Figures:
             time.sleep(max(began + misses / pace - time.monotonic(), 0))
         return misses / (time.monotonic() - began)
 
-    # The worker has to find the new pace first.
-    server.rows(RESET)
-    miss_for(seconds / 3)
-    began, cpu = time.monotonic(), worker.cpu_seconds()
-    rate = miss_for(seconds)
-    figures = {
-        CPU: 100 * (worker.cpu_seconds() - cpu) / (time.monotonic() - began),
-        MISS_RATE: rate,
-        LATE: server.number(LATE_ROWS),
-        MEMORY: worker.private_mb(),
-    }
-    yield f"{size_name(pool_mb)}, busy", 1, figures
+    def measure() -> dict[Metric, float]:
+        # The worker has to find the new pace first.
+        server.rows(RESET)
+        miss_for(seconds / 3)
+        began, cpu = time.monotonic(), worker.cpu_seconds()
+        rate = miss_for(seconds)
+        return {
+            CPU: 100 * (worker.cpu_seconds() - cpu) / (time.monotonic() - began),
+            MISS_RATE: rate,
+            LATE: server.number(LATE_ROWS),
+            MEMORY: worker.private_mb(),
+        }
+
+    yield f"{size_name(pool_mb)}, {'no scans' if scans else 'busy'}", 1, measure()
+    if not scans:
+        return
+
+    create_sparse_table(server, 2**20 * PAGES_PER_MB, "huge")
+    server.rows("CREATE TABLE small AS SELECT generate_series(1, 1000)")
+    for (name, query), session in zip(SCANS.items(), server.sessions(len(SCANS)), strict=True):
+        session.rows("SET max_parallel_workers_per_gather = 0")
+        session.connection.pgconn.send_query(query.encode())
+        yield f"{size_name(pool_mb)}, {name}", 1, measure()
+        session.connection.cancel()
 
 
 def idle(seconds: float, server: Server, _seed: int) -> Figures:
@@ -150,6 +170,7 @@ def workload(options: Options) -> Workload:
             alone(partial(idle, 2 * seconds), pools[0], cases=("idle",)),
             alone(partial(long_searches, pools[0] * PAGES_PER_MB), pools[0], cases=("stalls",)),
             *(alone(partial(stall, mb), mb, cases=("stalls",)) for mb in stall_pools),
-            *(alone(partial(busy, mb, seconds), mb, cases=(size_word(mb),)) for mb in pools),
+            *(alone(partial(busy, mb, seconds, False), mb, cases=(size_word(mb),)) for mb in pools),
+            alone(partial(busy, pools[0], seconds, True), pools[0], cases=("scans",)),
         ],
     )

@@ -1,14 +1,13 @@
 """Starting the server and filling its empty pool, with and without prefault."""
 
 import time
-from collections.abc import Iterator
 from functools import partial
 
 from bench.contenders import ours
 from bench.options import CPUS, Options
 from bench.results import Kind, Metric
 from bench.server import Server, together
-from bench.workload import PAGES_PER_MB, Trial, Workload, create_table
+from bench.workload import PAGES_PER_MB, Figures, Trial, Workload, create_table
 
 START = Metric("start-up, ms", Kind.TIME)
 FILL = Metric("filling the pool, ms", Kind.TIME)
@@ -20,7 +19,7 @@ def workload(options: Options) -> Workload:
     pool_mb = options.pool_mb or (16 if options.smoke else max(1024, 32 * clients))
     share = max(pool_mb * PAGES_PER_MB // clients, 1)
 
-    def measure(server: Server, seed: int) -> Iterator[tuple[str, int, dict[Metric, float]]]:
+    def measure(server: Server, seed: int) -> Figures:
         sessions = server.pinned_sessions(clients)
         query = "SELECT pg_prewarm('pages', first_block => %s, last_block => %s)"
         began = time.perf_counter()

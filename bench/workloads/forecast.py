@@ -4,12 +4,11 @@ The restarted servers have no advisor.  So the one with today's pool also shows
 what the worker's writes do to the hit rate.
 """
 
-from collections.abc import Callable
 from functools import partial
 
 from bench.contenders import ADVISOR_ON, STOCK, STOCK_WITH_LIBRARY, Contender, ours, probation
 from bench.driver import Driver
-from bench.loads import Load, judged, patterns, situations
+from bench.loads import Load, judged, patterns
 from bench.options import Options
 from bench.results import Kind, Metric
 from bench.truth import Truth
@@ -39,18 +38,6 @@ SMOKE_FACTORS = [0.5, 1, 2]
 
 # Of the loads that judge probation, only these are tried with other pools than their own.
 STEADY = ["trace", "uniform", "zipf", "loop", "read_only", "read_write"]
-
-SITUATIONS: list[Callable[..., Load]] = [
-    situations.ring_scans,
-    situations.resident_scans,
-    situations.log_and_queue,
-    situations.replayed_images,
-    situations.late_worker,
-    situations.rare_looks,
-    situations.paused_worker,
-    situations.dropped_database,
-    situations.learning,
-]
 
 RESET = "SELECT clocksweep_batch_reset_advice()"
 QUERY = """SELECT size_factor::float8, reads, reads_with_probation, observed_reads, caveat_code
@@ -100,7 +87,7 @@ def compare(truth: Truth, on: Contender, driver: Driver) -> Figures:
         OBSERVED_ERROR: error(observed, counts.reads, counts.reads),
         HIT_RATE_CHANGE: error(without_worker.reads, counts.reads, counts.hits + counts.reads),
     }
-    if truth.steady and with_probation is not None:
+    if with_probation is not None:
         true = truth.counts(1, on).reads
         figures |= {WITH_PROBATION: with_probation, TRUE_WITH_PROBATION: true}
         figures[PROBATION_ERROR] = error(with_probation, true, true)
@@ -111,7 +98,7 @@ def trials_of(
     load: Load, groups: tuple[str, ...], factors: list[float], on: Contender
 ) -> list[Trial]:
     """The group "probation" needs the truth for today's pool only."""
-    truth = Truth(load, "situations" not in groups)
+    truth = Truth(load)
     resized = tuple(group for group in groups if group != "probation")
     return [
         *(truth.trial(factor, resized) for factor in factors if resized and factor != 1),
@@ -124,16 +111,13 @@ def workload(options: Options) -> Workload:
     loads: list[tuple[Load, tuple[str, ...]]]
     if options.smoke:
         loads = [(patterns.synthetic(8, "uniform")[0], ("steady",))]
-        loads += [(situations.paused_worker(8), ("situations",))]
     else:
-        pool = [options.pool_mb] if options.pool_mb else []
         more = patterns.synthetic(judged.pool_size(options), "moving", "stream", "fits")
         loads = [
             (load, ("probation", "steady") if case in STEADY else ("probation",))
             for case, load in judged.loads(options).items()
         ]
         loads += [(load, ("steady",)) for load in more]
-        loads += [(situation(*pool), ("situations",)) for situation in SITUATIONS]
 
     on = probation(options)
     factors = SMOKE_FACTORS if options.smoke else FACTORS

@@ -1,14 +1,13 @@
 """pg_prewarm of a table for each CPU: the fastest that real reads can evict."""
 
 import time
-from collections.abc import Iterator
 from statistics import mean
 
 from bench.contenders import everyone
 from bench.options import CPUS, Options
 from bench.results import Kind, Metric
 from bench.server import Server, Session, together
-from bench.workload import PAGES_PER_MB, SweepMeter, Trial, Workload, create_table
+from bench.workload import PAGES_PER_MB, Figures, SweepMeter, Trial, Workload, create_table
 
 PAGES = Metric("pages read per second", Kind.RATE)
 READ_TIME = Metric("µs for a backend to read a page", Kind.NOTE)
@@ -26,7 +25,7 @@ def workload(options: Options) -> Workload:
         for index in range(clients):
             create_table(server, f"t{index}", table_pages)
 
-    def measure(server: Server, seed: int) -> Iterator[tuple[str, int, dict[Metric, float]]]:
+    def measure(server: Server, seed: int) -> Figures:
         sessions = server.pinned_sessions(clients)
 
         def prewarm_for(duration: float) -> float:

@@ -6,7 +6,7 @@ from functools import partial
 from bench import pgbench
 from bench.contenders import STOCK, TUNED_WRITER, probation
 from bench.driver import Driver
-from bench.loads import Load, judged
+from bench.loads import Load, judged, shifts
 from bench.loads.transactions import Bank
 from bench.options import Options
 from bench.results import Kind, Metric
@@ -25,6 +25,7 @@ from bench.workload import (
 
 WRITES = Metric("pages written", Kind.COUNT)
 BACKENDS_SHARE = Metric("pages written by backends, % of all", Kind.NOTE)
+SYNCS = Metric("syncs of WAL by backends", Kind.NOTE)
 WARM_UP = Metric("pools read in the warm-up", Kind.NOTE)
 POOLS_READ = Metric("pools read", Kind.COUNT)
 SHARED_MEMORY = Metric("the extension's shared memory, bytes a buffer", Kind.NOTE)
@@ -34,6 +35,8 @@ LEARNING_STEPS = 16
 LOOK_UPS_PER_MISS = 0.72  # on stock, at the default scale
 WARM_UP_SESSIONS = 16  # before a timed run; with direct I/O, fewer would take long
 
+WAL_SYNCS = """SELECT sum(fsyncs) FROM pg_stat_io
+    WHERE object = 'wal' AND backend_type = 'client backend'"""
 EXTENSIONS_MEMORY = """SELECT sum(allocated_size)
     / (SELECT setting::int FROM pg_settings WHERE name = 'shared_buffers')
     FROM pg_shmem_allocations WHERE name LIKE 'clocksweep_batch%'"""
@@ -44,6 +47,7 @@ def count_reads(load: Load, driver: Driver) -> Figures:
     load.warm_up(driver)
     meter = SweepMeter(driver.server)
     before = driver.counts()
+    syncs = driver.server.number(WAL_SYNCS)
     load.measured(driver)
     counts = driver.counts().since(before)
 
@@ -51,6 +55,8 @@ def count_reads(load: Load, driver: Driver) -> Figures:
     if counts.writes and load.data.writes and not load.data.standby:
         figures[WRITES] = counts.writes
         figures[BACKENDS_SHARE] = 100 * counts.backends_writes / counts.writes
+    if load.settings.get("fsync") == "on":
+        figures[SYNCS] = driver.server.number(WAL_SYNCS) - syncs
     figures[WARM_UP] = before.since(start).reads / driver.buffers
     yield load.name, load.clients, figures | meter.figures(counts.evictions)
 
@@ -103,13 +109,23 @@ def workload(options: Options) -> Workload:
         case="tuned",
         settings={**read_write.settings, **TUNED_WRITER},
     )
-    small = Bank(judged.pool_size(options, 32), options.scale).read_only(1)
+    small_bank = Bank(judged.pool_size(options, 32), options.scale)
+    small = small_bank.read_only(1)
     loads["standby"] = replace(
         small,
         name=f"{small.name}, standby",
         case="standby",
         data=replace(small.data, writes=True, standby=True),
     )
+    for load in [
+        *shifts.with_scans(small.pool_mb),
+        small_bank.updates("250 updates a second", "slow_updates", 5, 0.02, {}),
+        small_bank.updates(
+            "1,500 updates a second", "updates", 30, 0.02, {"bgwriter_lru_maxpages": 1000}
+        ),
+        small_bank.updates("a job that updates", "job", 10_000, 0, {"fsync": "on"}),
+    ]:
+        loads[load.case] = load
     if options.smoke:
         loads = {case: loads[case] for case in SMOKE_CASES}
 

@@ -5,7 +5,6 @@ commit.  Counts and seeds are fixed, and the backends wait for each other after
 each step, so that the figures depend little on the machine's speed.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from statistics import median
@@ -14,7 +13,15 @@ from bench.contenders import STOCK, ours, rivals, unbounded
 from bench.options import CPUS, Options
 from bench.results import Kind, Metric
 from bench.server import Server, Session, together
-from bench.workload import HIT_RATE, PAGES_PER_MB, SweepMeter, Trial, Workload, create_table
+from bench.workload import (
+    HIT_RATE,
+    PAGES_PER_MB,
+    Figures,
+    SweepMeter,
+    Trial,
+    Workload,
+    create_table,
+)
 
 WAITING = Metric("ticks waiting", Kind.NOTE)
 BY_BACKENDS = Metric("pages written by backends", Kind.NOTE)
@@ -61,9 +68,7 @@ PATTERNS = [
 ]
 
 
-def measure(
-    pattern: Pattern, fast: int, buffers: int, server: Server, seed: int
-) -> Iterator[tuple[str, int, dict[Metric, float]]]:
+def measure(pattern: Pattern, fast: int, buffers: int, server: Server, seed: int) -> Figures:
     sessions = server.sessions(fast + pattern.slow)
     pages = DATA_PER_POOL * buffers
     width = int(pattern.width * buffers)

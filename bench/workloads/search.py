@@ -33,6 +33,9 @@ TICKS_PER_SEARCH = [1, 2, 6]
 # Searches before the timing, at least; enough for the count of ticks to settle
 WARM_UP = 32768
 
+# A process maps ahead until it has taken this many pools of victims.
+MAPPING_POOLS = 3
+
 # Searches under callgrind; enough to hide what it costs to call the loop
 COUNTED = 131072
 
@@ -64,6 +67,15 @@ def search(
     return {SEARCHES: sum(rate for rate, _ in rows) / 1e6, **figures}
 
 
+def old_sessions(server: Server, count: int, pool_mb: int) -> list[Session]:
+    """They have mapped the descriptors, and have taken too many victims to map ahead."""
+    sessions = server.pinned_sessions(count)
+    for session in sessions:
+        session.rows("SELECT bench_set_usage(0, 0, 0)")
+        session.rows("SELECT bench_search(0, now(), 0, %s)", MAPPING_POOLS * pool_mb * PAGES_PER_MB)
+    return sessions
+
+
 def check_whole_pool(server: Server, sessions: Sequence[Session], buffers: int) -> None:
     """A sweep of part of the pool would be quicker, and would waste the rest."""
     server.rows("SELECT bench_set_usage(1, 1, 0)")
@@ -77,10 +89,7 @@ def check_whole_pool(server: Server, sessions: Sequence[Session], buffers: int) 
 
 
 def measure(pool_mb: int, most: int, seconds: float, server: Server, seed: int) -> Figures:
-    sessions = server.pinned_sessions(most)
-    for session in sessions:
-        session.rows("SELECT bench_set_usage(0, 0, 0)")  # maps the descriptors' pages
-
+    sessions = old_sessions(server, most, pool_mb)
     for backends in sorted({*(2**power for power in range(most.bit_length())), most}):
         sweepers = sessions[:backends]
         for session in sweepers:
@@ -103,18 +112,22 @@ def count_instructions(pool_mb: int, server: Server, seed: int) -> Figures:
         *("--toggle-collect=bench_search", "--dump-after=bench_search"),
     ]
     progress = f"SELECT bench_hand() AS hand, {contender.claims} AS claims"
+    # Each case's name, and the lowest and highest usage count at its start
+    cases = [(case_name(pool_mb, ticks), 0, ticks - 1) for ticks in TICKS_PER_SEARCH]
+    cases.append((f"{size_name(pool_mb)}, all hot", 5, 5))
+    warm_up = max(WARM_UP, MAPPING_POOLS * pool_mb * PAGES_PER_MB)
     statements = []
-    for ticks in TICKS_PER_SEARCH:
-        searches = f"SELECT allocations FROM bench_search({ticks - 1}, 'epoch', 0, {{}})"
-        statements += [f"SELECT bench_set_usage(0, {ticks - 1}, {seed})", progress]
-        statements += [searches.format(WARM_UP), progress, searches.format(COUNTED), progress]
+    for _, lowest, highest in cases:
+        searches = f"SELECT allocations FROM bench_search({highest}, 'epoch', 0, {{}})"
+        statements += [f"SELECT bench_set_usage({lowest}, {highest}, {seed})", progress]
+        statements += [searches.format(warm_up), progress, searches.format(COUNTED), progress]
     output = server.rerun_alone(callgrind, statements)
 
     def column(name: str) -> list[int]:
         return [int(value) for value in re.findall(rf'{name} = "([0-9]+)"', output)]
 
     hands, claims = column("hand"), column("claims")
-    for index, ticks in enumerate(TICKS_PER_SEARCH):
+    for index, (name, _, highest) in enumerate(cases):
         # Each case has made two calls, the first to warm up, and three reports of progress.
         call, report = 2 * index + 1, 3 * index + 2
         count = column("allocations")[call]
@@ -125,8 +138,8 @@ def count_instructions(pool_mb: int, server: Server, seed: int) -> Figures:
             SHARED_WRITES: (claims[report] - claims[report - 1]) / count
             + contender.adds_per_allocation,
         }
-        check_ticks(server, figures[TICKS], ticks)
-        yield f"{case_name(pool_mb, ticks)}, callgrind", 1, figures
+        check_ticks(server, figures[TICKS], highest + 1)
+        yield f"{name}, callgrind", 1, figures
 
 
 def workload(options: Options) -> Workload:

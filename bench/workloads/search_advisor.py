@@ -9,15 +9,13 @@ from bench.options import Options
 from bench.server import Server
 from bench.worker import Worker
 from bench.workload import Figures, Trial, Workload, size_word
-from bench.workloads.search import case_name, search
+from bench.workloads.search import case_name, old_sessions, search
 
 ADVISED = "ours-advisor"
 
 
 def measure(pool_mb: int, backends: int, seconds: float, server: Server, seed: int) -> Figures:
-    sessions = server.pinned_sessions(backends)
-    for session in sessions:
-        session.rows("SELECT bench_set_usage(0, 0, 0)")  # maps the descriptors' pages
+    sessions = old_sessions(server, backends, pool_mb)
     worker = Worker(server) if server.contender.name == ADVISED else None
 
     # Where the backends have all CPUs, a running worker also takes their time.

@@ -1,14 +1,12 @@
 """The hit rate on the user's own trace of page references."""
 
-from collections.abc import Iterator
-
 from bench import tracefile
 from bench.contenders import STOCK, ours, unbounded
 from bench.options import BenchError, Options
 from bench.replay import create_empty_table, replay
 from bench.results import Kind, Metric
 from bench.server import Server
-from bench.workload import HIT_RATE, SweepMeter, Trial, Workload, size_name
+from bench.workload import HIT_RATE, Figures, SweepMeter, Trial, Workload, size_name
 
 MISSES = Metric("misses", Kind.NOTE)
 
@@ -20,7 +18,7 @@ def workload(options: Options) -> Workload:
     clients = options.clients or 4
     pool_mb = options.pool_mb or (8 if options.smoke else 128)
 
-    def measure(server: Server, _seed: int) -> Iterator[tuple[str, int, dict[Metric, float]]]:
+    def measure(server: Server, _seed: int) -> Figures:
         meter = SweepMeter(server)
         misses = replay(server.sessions(clients), trace.references).misses
         figures = {HIT_RATE: 100 * (1 - misses / len(trace.references)), MISSES: misses}

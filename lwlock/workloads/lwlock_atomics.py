@@ -1,7 +1,7 @@
 """Atomic operations on lock words, with and without the optional LWLock patch."""
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,7 +10,7 @@ from bench.contenders import STOCK
 from bench.options import Options
 from bench.results import Kind, Metric
 from bench.server import Server
-from bench.workload import Workload
+from bench.workload import Figures, Workload
 from lwlock.workloads import _shared as lwlock
 
 COUNTING = "../../../lwlock/count-atomics"  # from the directory of optional patches
@@ -45,9 +45,7 @@ def figures(server: Server, before: Sequence[int]) -> dict[Metric, float]:
     return {metric: total / count for metric, (total, count) in ratios.items() if count}
 
 
-def measure(
-    job: pgbench.Pgbench, server: Server, seed: int
-) -> Iterator[tuple[str, int, dict[Metric, float]]]:
+def measure(job: pgbench.Pgbench, server: Server, seed: int) -> Figures:
     before = counts(server)
     for case, clients, _ in job.measure(server, seed):
         yield f"pgbench {case}", clients, figures(server, before)

@@ -1,21 +1,18 @@
 """pgbench at 2 to 200 clients, with and without the optional LWLock patch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from bench import pgbench
 from bench.contenders import STOCK
 from bench.options import Options
-from bench.results import Metric
 from bench.server import Server
-from bench.workload import Workload
+from bench.workload import Figures, Workload
 from lwlock.workloads import _shared as lwlock
 
 
-def measure(
-    jobs: Sequence[pgbench.Pgbench], server: Server, seed: int
-) -> Iterator[tuple[str, int, dict[Metric, float]]]:
+def measure(jobs: Sequence[pgbench.Pgbench], server: Server, seed: int) -> Figures:
     for job in jobs:
         yield from job.measure(server, seed)
 

@@ -1,21 +1,18 @@
 """One LWLock that guards a counter, with and without the optional LWLock patch."""
 
-from collections.abc import Iterator
 from functools import partial
 
 from bench.contenders import STOCK
 from bench.options import Options
 from bench.results import Kind, Metric
 from bench.server import Server
-from bench.workload import Trial, Workload
+from bench.workload import Figures, Trial, Workload
 from lwlock.workloads import _shared as lwlock
 
 RATE = Metric("thousand acquisitions per second", Kind.RATE)
 
 
-def measure(
-    most: int, seconds: float, server: Server, _seed: int
-) -> Iterator[tuple[str, int, dict[Metric, float]]]:
+def measure(most: int, seconds: float, server: Server, _seed: int) -> Figures:
     sessions = server.sessions(most)
     cases = [("exclusive, uncontended", 0, 0, 1), ("shared, uncontended", 100, 0, 1)]
     cases += [(*mix, backends) for mix in lwlock.MIXES for backends in sorted({min(2, most), most})]

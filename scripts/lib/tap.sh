@@ -36,5 +36,5 @@ run_tap() {
 		TESTDIR="$PWD" TESTDATADIR="$PWD/tmp_check" TESTLOGDIR="$PWD/tmp_check/log" \
 		PG_REGRESS="$tested_pgxs/test/regress/pg_regress" PERL5LIB="t/lib:$tested_pgxs/test/perl" \
 		enable_injection_points="$(sed -n 's/^enable_injection_points = //p' "$tested_pgxs/Makefile.global")" \
-		prove --timer --directives -j"$(nproc)" ${PROVE_FLAGS:-} "$@"
+		prove --timer --directives --ext .pl -j"$(nproc)" ${PROVE_FLAGS:-} "$@"
 }

@@ -6,7 +6,8 @@
  * The advisor is a background worker (worker.c), which wakes up for one "round"
  * at a time (round.c).  A round finds the pages that have arrived in the pool
  * (watcher.c) and the hits on a sample of them (sample.c), and reports both as
- * events.  The models replay those on pools of other sizes and policies
+ * events.  Backends report their scans (scan_queue.c, scan_events.c).  The
+ * models replay all that on pools of other sizes and policies
  * (models.c).  What they count is added up with the server's own statistics
  * (totals.c, io_counts.c), and posted in shared memory (shared_state.c): as
  * a sum, by interval (history.c), and by relation (relations.c, breakdown.c).
@@ -68,7 +69,7 @@ typedef struct Absence
 	const char *hint;
 } Absence;
 
-/* What the wall clock would have shown, had it always run as it does now */
+/* Convert a time of the history's clock, counting back from the present. */
 static inline TimestampTz
 wall_time(const HistoryCopy *copy, double time)
 {
@@ -102,6 +103,10 @@ extern void csb_read_history(HistoryCopy *copy);
 extern void csb_record_hands(void);
 extern void csb_reset_advice(void);
 extern void csb_reset_server_searches(void);
+
+/* scan_queue.c */
+extern void csb_queue_scan(const TableScan *scan);
+extern void csb_count_cut_short(uint32 pages);
 
 /* absence.c */
 extern Absence csb_explain_absence(AdvisorState state);

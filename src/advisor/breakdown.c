@@ -17,7 +17,7 @@
 #include "common/hashfn.h"
 #include "port/pg_bitutils.h"
 
-/* With so many sampled uses, a saving is out by about a tenth of pages_in. */
+/* With fewer sampled uses, a saving's error is over a tenth of pages_in. */
 #define FEWEST_USES			100
 
 /*
@@ -25,9 +25,6 @@
  * the counts of a small relation are badly scaled, however often it is used.
  */
 #define FEWEST_PAGES		10
-
-/* A page can pass for a ring's by chance, so we want to have seen this many. */
-#define FEWEST_IN_RINGS		16
 
 /* Reading so many descriptors gives a standard error under 0.6% of the pool. */
 #define MAX_PROBES			8192
@@ -40,16 +37,56 @@ typedef struct Candidate
 	uint64		weight;
 } Candidate;
 
-/*
- * Return how many pages of a relation we saw rings read.  A bulk write has a ring
- * too, but nearly all of the pages in that are dirty.
- */
-static uint64
-read_by_rings(const RelationCounts *counts)
+static void
+add_relation_counts(RelationCounts *total, const RelationCounts *more, int turn)
 {
-	if (counts->clean_in_rings < Max(FEWEST_IN_RINGS, counts->dirty_in_rings / 2))
-		return 0;
-	return counts->clean_in_rings;
+	total->weight += more->weight;
+	total->uses += more->uses;
+	total->real_misses += more->real_misses;
+	total->real_ring_misses += more->real_ring_misses;
+	total->baseline_misses += more->baseline_misses;
+	for (int model = 0; model < NUM_MODELS; model++)
+		total->misses[model] += more->misses[model];
+	total->ring_scans += more->ring_scans;
+
+	/* Rotate the bits, since equal block numbers are different pages here. */
+	total->pages_used |= more->pages_used << turn | more->pages_used >> (64 - turn);
+}
+
+/*
+ * Merge the counts of all local files that belong to one table into those of
+ * the first.  Files that belong to no table any more are merged too.  This must
+ * come before the ranking, as no partition by itself need be among the busiest.
+ */
+static void
+merge_files(RelationTable *table, TableFinder table_of)
+{
+	Oid			owners[NUM_RELATIONS];
+	int			places[NUM_RELATIONS];
+	int			count = 0;
+
+	for (int place = 0; place < NUM_RELATIONS; place++)
+	{
+		RelationFile *file = &table->files[place];
+		int			first = 0;
+
+		if (!OidIsValid(file->filenode) || !is_local_file(*file))
+			continue;
+
+		/* The new entry ends the search, if no earlier one has its owner. */
+		owners[count] = table_of(*file);
+		while (owners[first] != owners[count])
+			first++;
+
+		if (first == count)
+			places[count++] = place;
+		else
+		{
+			add_relation_counts(&table->counts[places[first]],
+								&table->counts[place], 1 + place % 63);
+			memset(file, 0, sizeof(RelationFile));
+		}
+	}
 }
 
 static int
@@ -66,24 +103,13 @@ compare_candidates(const void *a, const void *b)
 /*
  * Put the table's relations in the order of the pages that they brought in, and
  * return how many there are.  *all_pages is set to those of the whole server.
- *
- * We see few of a ring's pages, so we divide the rings' reads among the scanned
- * relations, in proportion to those that we did see.  That is rough, since we
- * see more of a slow scan than of a fast one.
  */
 static int
 rank_relations(const RelationTable *table, const Totals *totals, Candidate *candidates,
 			   double *all_pages)
 {
 	double		pages_per_miss = (double) totals->misses / Max(totals->models.real_misses, 1);
-	double		ring_reads = totals->io.reads - csb_modelled_reads(totals);
-	uint64		sightings = 0;
 	int			count = 0;
-
-	if (SERVER_COUNTS_RINGS)
-		ring_reads = Min(ring_reads, totals->io.ring_reads);
-	for (int place = 0; place < NUM_RELATIONS; place++)
-		sightings += read_by_rings(&table->counts[place]);
 
 	for (int place = 0; place < NUM_RELATIONS; place++)
 	{
@@ -94,11 +120,11 @@ rank_relations(const RelationTable *table, const Totals *totals, Candidate *cand
 		candidates[count].place = place;
 		candidates[count].weight = counts->weight;
 		candidates[count++].pages_in = counts->real_misses * pages_per_miss +
-			ring_reads * read_by_rings(counts) / Max(sightings, 1);
+			counts->real_ring_misses * PAGES_PER_SAMPLE;
 	}
 	qsort(candidates, count, sizeof(Candidate), compare_candidates);
 
-	*all_pages = totals->misses + (sightings > 0 ? ring_reads : 0);
+	*all_pages = totals->misses + totals->models.real_ring_misses * PAGES_PER_SAMPLE;
 	return count;
 }
 
@@ -119,19 +145,17 @@ estimate_savings(Share *share, const RelationCounts *counts, const AdvisorReport
 
 		for (int policy = 0; policy < NUM_POLICIES; policy++)
 		{
-			double		fewer = (double) counts->misses_as_run - counts->misses[model_number(policy, factor)];
+			double		fewer = (double) counts->baseline_misses - counts->misses[model_number(policy, factor)];
 
 			share->saved[policy][factor] = llrint(fewer * csb_pages_per_miss(&report->totals, policy, factor));
 		}
 
 		/*
-		 * Ring reads cast doubt only on the relations that have them, and
-		 * must not hide the graver doubt that we have too few samples.
+		 * We do not know which relations the unmodelled rings have read, so
+		 * that caveat goes only on the row of the unlisted ones.
 		 */
-		if (too_few || (!share->scanned && OidIsValid(share->file.filenode)))
+		if (OidIsValid(share->file.filenode))
 			doubts &= ~of_rings;
-		else if (share->scanned && (doubts & of_rings))
-			doubts = (doubts & ~of_rings) | DOUBT(RING_READS);
 		share->doubts[factor] = too_few ? doubts | DOUBT(TOO_FEW_SAMPLES) : doubts;
 	}
 }
@@ -162,11 +186,39 @@ estimate_buffers(const RelationTable *table, Share *const *share_at, Share *othe
 }
 
 /*
+ * Choose just one file to prewarm, since a second might not fit beside it.
+ */
+static void
+choose_prewarming(Breakdown *breakdown, const RelationTable *table,
+				  const AdvisorReport *report)
+{
+	const Totals *totals = &report->totals;
+
+	/* The estimate rests on the smallest model of the server's policy. */
+	if (report->worker_doubts != 0 ||
+		(csb_doubts(totals, 0) & ~(DOUBT(PROBATION_LEARNING) | DOUBT(TIGHT_FIT))))
+		return;
+
+	for (int place = 0; place < NUM_RELATIONS; place++)
+	{
+		double		percent = 100 * csb_prewarm_saving(table, place, &totals->models) /
+			Max(totals->models.baseline_misses, 1);
+
+		if (percent > breakdown->prewarm_percent)
+		{
+			breakdown->to_prewarm.file = table->files[place];
+			breakdown->prewarm_percent = percent;
+		}
+	}
+}
+
+/*
  * Return the shares of the forecast since the last reset.  They are valid only
- * if the advisor has results.
+ * if the advisor has results.  There is a share for each file, or for each table
+ * if table_of is given; the shares' buffers are not estimated then.
  */
 Breakdown *
-csb_break_down_forecast(void)
+csb_break_down_forecast(TableFinder table_of)
 {
 	Breakdown  *breakdown = palloc0(sizeof(Breakdown));
 	RelationTable *table = palloc(sizeof(RelationTable));
@@ -184,14 +236,17 @@ csb_break_down_forecast(void)
 	if (!advisor_has_results(report.state))
 		return breakdown;
 
+	choose_prewarming(breakdown, table, &report);
+	if (table_of != NULL)
+		merge_files(table, table_of);
 	count = rank_relations(table, &report.totals, candidates, &rest_pages);
 	breakdown->has_estimate = csb_has_estimate(&report.totals);
 	breakdown->listed = Min(count, MAX_LISTED);
 	others = &breakdown->shares[breakdown->listed];
 
-	rest.uses = models->real_hits + models->real_misses;
+	rest.uses = models->real_hits + models->real_misses + models->real_ring_misses;
 	rest.pages_used = PG_UINT64_MAX;
-	rest.misses_as_run = models->misses_as_run;
+	rest.baseline_misses = models->baseline_misses;
 	memcpy(rest.misses, models->misses, sizeof(rest.misses));
 
 	for (int i = 0; i < breakdown->listed; i++)
@@ -202,21 +257,22 @@ csb_break_down_forecast(void)
 
 		share->file = table->files[place];
 		share->pages_in = llrint(candidates[i].pages_in);
-		share->scanned = read_by_rings(counts) > 0;
+		share->scanned = counts->ring_scans > 0;
 		estimate_savings(share, counts, &report);
 
 		rest_pages -= candidates[i].pages_in;
 		rest.uses -= counts->uses;
-		rest.misses_as_run -= counts->misses_as_run;
+		rest.baseline_misses -= counts->baseline_misses;
 		for (int model = 0; model < NUM_MODELS; model++)
 			rest.misses[model] -= counts->misses[model];
 	}
 
 	others->pages_in = llrint(rest_pages);
 	for (int i = breakdown->listed; i < count; i++)
-		others->scanned |= read_by_rings(&table->counts[candidates[i].place]) > 0;
+		others->scanned |= table->counts[candidates[i].place].ring_scans > 0;
 	estimate_savings(others, &rest, &report);
-	estimate_buffers(table, share_at, others);
+	if (table_of == NULL)
+		estimate_buffers(table, share_at, others);
 
 	pfree(table);
 	return breakdown;

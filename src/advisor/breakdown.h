@@ -38,8 +38,22 @@ typedef struct Breakdown
 
 	/* Those that bring in most pages come first.  The others' share follows. */
 	Share		shares[MAX_LISTED + 1];
+
+	/* The file that would gain most from being prewarmed, if any would */
+	Share		to_prewarm;
+	double		prewarm_percent;	/* of all reads, that this would save */
 } Breakdown;
 
-extern Breakdown *csb_break_down_forecast(void);
+/* Returns the table that a local file counts towards, or InvalidOid */
+typedef Oid (*TableFinder) (RelationFile file);
+
+/* Is a file in this session's database, or in a shared catalog? */
+static inline bool
+is_local_file(RelationFile file)
+{
+	return !OidIsValid(file.database) || file.database == MyDatabaseId;
+}
+
+extern Breakdown *csb_break_down_forecast(TableFinder table_of);
 
 #endif							/* CSB_BREAKDOWN_H */

@@ -9,7 +9,7 @@
 #define CSB_EVENTS_H
 
 #include "buffer.h"
-#include "policy.h"
+#include "policy/looks.h"
 
 typedef enum EventKind
 {
@@ -26,6 +26,8 @@ typedef struct PageEvent
 	uint8		times;			/* how often it was used */
 
 	/* These are only for a hit or a miss. */
+	bool		like_ring;		/* could a scan through a ring have made it? */
+	uint16		ignored_by;		/* a bit for each model that must ignore it */
 	uint16		missed_by;		/* the models set a bit for each that missed */
 	RelationFile relation;
 } PageEvent;
@@ -37,6 +39,42 @@ typedef struct EventList
 	int			count;
 	int			capacity;
 } EventList;
+
+/* What a process reports when a sequential scan has run out of pages */
+typedef struct TableScan
+{
+	PageTag		tag;			/* of the table's first page */
+	uint32		blocks;
+	uint8		scans;			/* 1, but 0 from all but one of the processes
+								 * of a parallel scan */
+	uint8		rings;			/* 1, but 0 for a rescan, which keeps its ring */
+} TableScan;
+
+/* The server scans a table through a ring if it is larger than this. */
+#define RING_THRESHOLD(buffers) ((buffers) / 4)
+
+/*
+ * Would the smallest model, of half the pool, scan a table through a ring?  If
+ * not, a scan is like any other use of its pages, which the watcher sees.
+ */
+static inline bool
+matters_to_models(uint32 blocks)
+{
+	return blocks > RING_THRESHOLD(NBuffers / 2);
+}
+
+/* Return the limit for is_sampled() that samples so many pages of a pool. */
+static inline uint64
+sample_hash_limit(int sample_size)
+{
+	return ((uint64) sample_size << 32) / NBuffers;
+}
+
+static inline bool
+is_sampled(PageTag tag, uint64 hash_limit)
+{
+	return hash_page(tag) >> 32 < hash_limit;
+}
 
 /* For sorting and searching by fork; either argument can also be a PageId. */
 static inline int
@@ -51,21 +89,23 @@ compare_forks(const void *a, const void *b)
 static inline void
 add_event(EventList *list, EventKind kind, PageId page, int times)
 {
+	PageEvent	event = {.page = page,.kind = kind,.times = Min(times, MAX_USAGE)};
+
 	if (list->count == list->capacity)
 	{
 		list->capacity *= 2;
 		list->items = repalloc(list->items, list->capacity * sizeof(PageEvent));
 	}
-	list->items[list->count].page = page;
-	list->items[list->count].kind = kind;
-	list->items[list->count++].times = Min(times, MAX_USAGE);
+	list->items[list->count++] = event;
 }
 
 static inline void
-add_use(EventList *list, EventKind kind, PageId page, RelationFile relation, int times)
+add_use(EventList *list, EventKind kind, PageId page, RelationFile relation,
+		int times, bool like_ring)
 {
 	add_event(list, kind, page, times);
 	list->items[list->count - 1].relation = relation;
+	list->items[list->count - 1].like_ring = like_ring;
 }
 
 #endif							/* CSB_EVENTS_H */

@@ -1,11 +1,11 @@
 /*-------------------------------------------------------------------------
  *
  * hand_counts.c
- *	  What the sweep in use has done to its hand.
+ *	  Counts of the sweep's work, and which sweep and policy were in use.
  *
  * A reading visits every process's slot, so the worker takes one only at the
  * end of an interval.  The stalls of the server's own sweep are not counted
- * here, since only a round can infer them.
+ * here: the worker infers them from the moves of the server's hand.
  *
  *-------------------------------------------------------------------------
  */
@@ -23,6 +23,8 @@ take_reading(void)
 	HandReading reading = {
 		.all_allocations = bgwriter->buf_alloc,
 		.servers_ticks = csb_servers_hand(),
+		.sweep_switches = pg_atomic_read_u32(&csb_clock->switches),
+		.probation_switches = csb_probation_switches(),
 	};
 
 	if (csb_have_sweep)
@@ -47,20 +49,35 @@ growth(uint64 before, uint64 now)
 	return now - Min(before, now);
 }
 
+static SwitchStates
+states_between(uint32 switches_before, uint32 switches_now)
+{
+	if (switches_now != switches_before)
+		return WAS_SWITCHED;
+	return switches_now % 2 == 1 ? WAS_ON : WAS_OFF;
+}
+
 /*
- * Add to *total what has happened since the reading *last, and replace that.
+ * Add to *total what has happened since the reading *last, and store a new
+ * reading there.
  */
 void
 csb_count_hands(HandCounts *total, HandReading *last)
 {
 	HandReading now = take_reading();
 	uint64		servers_ticks = growth(last->servers_ticks, now.servers_ticks);
-	HandCounts	more = {0};
+	HandCounts	more = {
+		.our_sweep = states_between(last->sweep_switches, now.sweep_switches),
+		.probation = states_between(last->probation_switches, now.probation_switches),
+	};
 
 	if (now.ours_since != last->ours_since)
 		memset(&last->ours, 0, sizeof(HandCounts));
 
-	/* Our own count is exact and prompt, so prefer it where it has them all. */
+	/*
+	 * The server's count of allocations waits for the background writer's
+	 * next round.  Ours is up to date, but has only those of our sweep.
+	 */
 	if (servers_ticks == 0 && csb_inactive_reason() == NULL)
 		more.allocations = growth(last->ours.allocations, now.ours.allocations);
 	else

@@ -3,9 +3,9 @@
  * history.c
  *	  The advisor's totals, interval by interval.
  *
- * An interval keeps counts, not conclusions, so that any of them can be added
- * up and judged like one.  They lie in a plain array.  Moving a part of that
- * every ten seconds costs little, and readers need no more than memcpy().
+ * An interval holds raw counts, so that several can be added up and judged as
+ * one.  The intervals lie in a plain array, in order of time.  Shifting part of
+ * it every ten seconds costs little, and a reader can copy it with memcpy().
  *
  * This file works on plain values, and leaves locking to its callers.
  *
@@ -31,11 +31,12 @@ forget_oldest(History *history)
 }
 
 /*
- * Add the oldest short interval to the newest long one, or make it the next.
+ * Merge the oldest short interval into the newest long one.  If that is full,
+ * the short one becomes the start of a new long one.
  *
- * A long interval can span a reset, or else frequent resets would push the old
- * ones out.  But the last reset is where reports begin, so it stays a boundary.
- * It is an hour old by the time that it gets here.
+ * We merge across resets, or frequent resets would fill the array and push old
+ * intervals out.  The latest reset is the exception: a report begins there by
+ * default, so an interval must begin there too.
  */
 static void
 retire_short(History *history)
@@ -49,14 +50,20 @@ retire_short(History *history)
 		csb_add_totals(&last->totals, &next->totals);
 		add_hand_counts(&last->hand, &next->hand);
 		last->worker_doubts |= next->worker_doubts;
+		csb_add_peaks(&last->peaks, next, SHORT_SECONDS);
 		remove_interval(history, history->num_long);
 	}
-	else if (++history->num_long > MAX_LONG)
-		forget_oldest(history);
+	else
+	{
+		csb_add_peaks(&next->peaks, next, SHORT_SECONDS);
+		next->merged = true;
+		if (++history->num_long > MAX_LONG)
+			forget_oldest(history);
+	}
 }
 
 /*
- * Begin an interval.  The one before it, if any, must have got as far as "now".
+ * Begin an interval.  The caller must have extended the last one up to "now".
  */
 void
 csb_begin_interval(History *history, double now)

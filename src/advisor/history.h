@@ -9,6 +9,7 @@
 #define CSB_HISTORY_H
 
 #include "advisor/hand_counts.h"
+#include "advisor/peaks.h"
 #include "advisor/totals.h"
 
 /* Intervals are short for the last hour, and long for eight days before that. */
@@ -16,23 +17,25 @@
 #define LONG_SECONDS	600
 #define HISTORY_HOURS	(8 * HOURS_PER_DAY)
 
-/* Both leave room for intervals that a reset has cut short. */
+/* Both limits leave room for extra intervals, as each reset begins one. */
 #define MAX_SHORT		(SECS_PER_HOUR / SHORT_SECONDS * 3 / 2)
 #define MAX_LONG		(HISTORY_HOURS * (SECS_PER_HOUR / LONG_SECONDS + 2))
 
 typedef struct HistoryInterval
 {
 	double		start;			/* in seconds, by the monotonic clock */
-	Totals		totals;			/* with its length */
+	Totals		totals;			/* totals.seconds is the interval's length */
 	HandCounts	hand;
-	uint32		worker_doubts;	/* the Doubts due to the worker's absence */
+	uint32		worker_doubts;	/* Doubts, if the worker was absent or stuck */
+	bool		merged;			/* is it one of the long ones? */
+	Peaks		peaks;			/* if so, those of its short parts */
 } HistoryInterval;
 
 typedef struct History
 {
-	double		last_reset;		/* the start of the interval that it began */
+	double		last_reset;		/* when the forecast was last reset */
 	int			count;
-	int			num_long;
+	int			num_long;		/* how many of the oldest are long */
 
 	/* The oldest first.  Each begins where the one before it ends. */
 	HistoryInterval intervals[MAX_LONG + MAX_SHORT];

@@ -20,8 +20,12 @@
 #include "advisor/relations.h"
 #include "port/pg_bitutils.h"
 
-/* Pages in neighbouring buffers of a ring are seldom further apart than this. */
-#define RING_SPREAD		64
+/*
+ * We advise prewarming a table only after FEWEST_SCANS scans of it, and only if
+ * at most one in SCANS_PER_LATE_ONE came too late to keep its pages in the pool.
+ */
+#define FEWEST_SCANS		10
+#define SCANS_PER_LATE_ONE	50
 
 static inline bool
 same_file(const RelationFile *a, const RelationFile *b)
@@ -76,7 +80,7 @@ enter_relation(RelationTable *table, RelationFile file, int weight)
 		if (weight == 0 && counts[place].weight > 0)
 			return NULL;
 
-		/* Only an empty place is to have no weight. */
+		/* A weight of zero would mark the place as empty. */
 		inherited = Max(counts[place].weight, 1);
 		memset(&counts[place], 0, sizeof(RelationCounts));
 		counts[place].weight = inherited;
@@ -87,30 +91,34 @@ enter_relation(RelationTable *table, RelationFile file, int weight)
 	return &counts[place];
 }
 
-/*
- * Count the pages that a round has seen in rings.
- *
- * A page also passes for a ring's if it got the buffer of one whose drop we did
- * not see.  Over days that would have every busy table scanned, so we count
- * only those that are in a run of blocks.
- */
-static void
-count_ring_pages(RelationTable *table, const Round *round)
+/* Has the smallest model's hand made a whole pass since a relation's last scan? */
+static bool
+scan_is_overdue(const RelationTable *table, const RelationCounts *counts)
 {
-	for (int i = 1; i < Min(round->ring_pages, MAX_RING_SIGHTINGS); i++)
+	return table->passes - counts->passes >= 1;
+}
+
+static void
+count_scan(RelationTable *table, const ScanEvent *scan, int baseline)
+{
+	int			weight = Max(scan->misses[0], scan->real_ring_misses) + 1;
+	RelationCounts *counts = enter_relation(table, relation_of(scan->tag), weight);
+
+	if (had_real_ring(scan))
 	{
-		const RingSighting *page = &round->ring_sightings[i];
-		const RingSighting *previous = page - 1;
-		RelationCounts *counts;
-
-		if (!same_file(&page->relation, &previous->relation) ||
-			Max(page->block, previous->block) - Min(page->block, previous->block) > RING_SPREAD)
-			continue;
-
-		counts = enter_relation(table, page->relation, 1);
-		counts->clean_in_rings += !page->dirty;
-		counts->dirty_in_rings += page->dirty;
+		if (counts->ring_scans > 0 && scan_is_overdue(table, counts))
+			counts->late_scans++;
+		counts->passes = table->passes;
+		counts->ring_scans++;
+		counts->blocks = scan->blocks;
+		counts->last_ring_misses = scan->real_ring_misses;
+		counts->uses += scan->pages;
+		counts->pages_used = PG_UINT64_MAX;
 	}
+	counts->real_ring_misses += scan->real_ring_misses;
+	counts->baseline_misses += scan->misses[baseline];
+	for (int number = 0; number < NUM_MODELS; number++)
+		counts->misses[number] += scan->misses[number];
 }
 
 /*
@@ -119,7 +127,8 @@ count_ring_pages(RelationTable *table, const Round *round)
 void
 csb_count_relations(RelationTable *table, const Round *round)
 {
-	int			as_run = model_number(round->probation ? POLICY_PROBATION : POLICY_SERVER, TODAYS_FACTOR);
+	int			baseline = model_number(round->probation ? POLICY_PROBATION : POLICY_SERVER, TODAYS_FACTOR);
+	ListCell   *cell;
 
 	for (int i = 0; i < round->events.count; i++)
 	{
@@ -136,10 +145,41 @@ csb_count_relations(RelationTable *table, const Round *round)
 		counts->uses++;
 		counts->pages_used |= UINT64CONST(1) << (mix_bits(event->page.block) >> 58);
 		counts->real_misses += missed;
-		counts->misses_as_run += (event->missed_by >> as_run) & 1;
+		counts->baseline_misses += (event->missed_by >> baseline) & 1;
 		for (uint32 models = event->missed_by; models != 0; models &= models - 1)
 			counts->misses[pg_rightmost_one_pos32(models)]++;
 	}
 
-	count_ring_pages(table, round);
+	table->passes = round->model_passes;
+	foreach(cell, round->scans)
+		count_scan(table, lfirst(cell), baseline);
+}
+
+/*
+ * Return how many sampled misses it would have saved to read a scanned table
+ * into the pool once, or 0 if we cannot tell that it would save any.
+ *
+ * If the table takes at most half of the pool, the other pages are left at least
+ * as much as the smallest model has.  So they would miss no more than in that
+ * model, and the hand would move no faster.  A page that only rings hit stays in
+ * the pool if it is hit once in each pass.  No model speaks for a larger table.
+ */
+double
+csb_prewarm_saving(const RelationTable *table, int place, const ModelCounts *all)
+{
+	const RelationCounts *counts = &table->counts[place];
+	const uint64 *misses = all->misses[POLICY_SERVER];
+	double		displaced;
+	double		saved;
+
+	if (counts->blocks > (1 - csb_size_factors[0]) * NBuffers ||
+		counts->ring_scans < FEWEST_SCANS || scan_is_overdue(table, counts) ||
+		counts->late_scans > counts->ring_scans / SCANS_PER_LATE_ONE)
+		return 0;
+
+	/* Do not count the pages that have become resident meanwhile. */
+	saved = Min(counts->real_ring_misses, counts->last_ring_misses * counts->ring_scans);
+	displaced = (double) (misses[0] - counts->misses[0]) -
+		(misses[TODAYS_FACTOR] - counts->misses[TODAYS_FACTOR]);
+	return Max(saved - Max(displaced, 0), 0);
 }

@@ -21,8 +21,8 @@ struct Observer
 };
 
 /*
- * Create an observer that takes the pool for empty.  Its first round should
- * patrol all of it.  About sample_size pages of a full pool are sampled.
+ * Create an observer.  It knows no page yet, so its first round should patrol
+ * the whole pool.  About sample_size pages of a full pool are sampled.
  */
 Observer *
 csb_create_observer(int sample_size)
@@ -49,9 +49,11 @@ csb_make_round(Observer *observer, int least_patrol)
 	const ArrivalList *arrivals;
 	Ageing		ageing;
 
-	memset(round, 0, offsetof(Round, ring_sightings));
+	list_free_deep(round->scans);
+	memset(round, 0, sizeof(Round));
 	round->events = events;
 	round->events.count = 0;
+	round->sample = observer->sample;
 
 	ageing = csb_read_hands(observer->watcher, round);
 

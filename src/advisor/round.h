@@ -8,7 +8,7 @@
 #ifndef CSB_ROUND_H
 #define CSB_ROUND_H
 
-#include "advisor/events.h"
+#include "advisor/models.h"
 
 /* The ticks of a hand from "from" up to, but not including, "to" */
 typedef struct Travel
@@ -17,35 +17,27 @@ typedef struct Travel
 	uint64		to;
 } Travel;
 
-/* A page that was seen in a ring.  A round keeps only its first few. */
-typedef struct RingSighting
-{
-	RelationFile relation;
-	uint32		block;
-	bool		dirty;
-} RingSighting;
-
-#define MAX_RING_SIGHTINGS	1024
-
 /* What has happened in the pool since the last round */
 typedef struct Round
 {
+	const struct Sample *sample;	/* the sampled pages that it has now */
 	EventList	events;
+	List	   *scans;			/* a ScanEvent for each that has ended */
+	uint64		lost_scans;		/* those that overflowed their queue */
+	uint64		cut_short_pages;	/* used by ring scans that did not end */
 	bool		probation;		/* was it in use? */
 	uint64		misses;			/* pages brought in, sampled or not, other
 								 * than by reusing a ring's buffer */
 	uint64		unseen_misses;	/* about how many more came and went */
-	uint64		ring_pages;		/* those that we happened to see in rings */
-	int			dropped;		/* sampled pages */
+	uint64		ring_pages;		/* those that we saw reuse a ring's buffer */
+	int			dropped;		/* sampled pages that were dropped */
 	uint64		ticks;			/* of both hands */
 	uint64		hands;			/* the sum of their counts, as we began */
+	double		model_passes;	/* see csb_model_passes() */
 
 	/* The searches of the server's own sweep */
 	Travel		longest_search;
 	int			stalls;
-
-	/* This must be last, as it is not cleared. */
-	RingSighting ring_sightings[MAX_RING_SIGHTINGS];
 } Round;
 
 typedef struct Observer Observer;

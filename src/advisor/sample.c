@@ -30,8 +30,8 @@
 /* How many descriptors ahead we ask the CPU to fetch */
 #define PREFETCH_DISTANCE		16
 
-/* Entries in the table of bursts; two forks that share one mislead us a little */
-#define NUM_BURSTS		4096
+/* The size of Sample.usual_uses; two forks that share an entry mislead us a little */
+#define NUM_FORK_HASHES 4096
 
 /* A sampled page in the pool, as we last saw it */
 typedef struct SampledPage
@@ -52,11 +52,11 @@ typedef struct SampledPage
 	uint8		ticks_to_come;
 } SampledPage;
 
-/* A hand's travel, in a form that takes no division for each buffer */
+/* A hand's travel as whole passes and a rest, to save a division per buffer */
 typedef struct Arc
 {
-	int			passes;			/* whole ones, up to more than any count lasts */
-	int			first;			/* and then a stretch of buffers */
+	int			passes;			/* capped at more than any usage count lasts */
+	int			first;			/* the buffer at which the rest begins */
 	int			length;
 } Arc;
 
@@ -76,8 +76,8 @@ struct Sample
 	SampledPage *pages;
 	SampledPage *gone;			/* those that left since the last round */
 
-	/* By fork: the hits on the last of its pages whose count showed them all */
-	uint8		bursts[NUM_BURSTS];
+	/* How often a query seems to pin a page of each fork; see count_uses() */
+	uint8		usual_uses[NUM_FORK_HASHES];
 };
 
 /*
@@ -110,11 +110,11 @@ csb_create_sample(int size)
 static int
 count_uses(Sample *sample, PageId page, int hits, int usage)
 {
-	uint8	   *burst = &sample->bursts[page.fork % NUM_BURSTS];
+	uint8	   *usual = &sample->usual_uses[page.fork % NUM_FORK_HASHES];
 
 	if (usage < MAX_USAGE)
-		*burst = hits;
-	return Max(hits, *burst);
+		*usual = hits;
+	return Max(hits, *usual);
 }
 
 /*
@@ -142,10 +142,11 @@ csb_add_to_sample(Sample *sample, const ArrivalList *arrivals, EventList *events
 		if (arrival->by_ring)
 			continue;
 
-		/* The counts that the first round finds have built up over any time. */
+		/* The first round's counts are old, and say nothing about one query. */
 		if (sample->has_been_filled)
 			uses = count_uses(sample, arrival->page, uses, arrival->usage);
-		add_use(events, PAGE_MISSED, arrival->page, arrival->relation, uses);
+		add_use(events, PAGE_MISSED, arrival->page, arrival->relation, uses,
+				arrival->uses <= 1);
 	}
 	sample->has_been_filled = true;
 }
@@ -202,7 +203,10 @@ usage_if_unused(const SampledPage *entry, SweepMark mark, const Ticks *ticks)
 		return usage - ticks_for_buffer(&ticks->server, entry->buf_id) -
 			ticks_for_buffer(&ticks->ours, entry->buf_id);
 
-	/* A victim can keep its page after all, but its mark has started afresh. */
+	/*
+	 * The buffer was chosen as a victim, which reset its mark, but someone
+	 * pinned the page in time to keep it.  Its count was 0 then.
+	 */
 	if (mark.generation != entry->mark.generation)
 		return -mark.removed;
 	return usage - (mark.removed + REMOVED_WRAPS_AT - entry->mark.removed) % REMOVED_WRAPS_AT;
@@ -246,14 +250,21 @@ check_page(Sample *sample, SampledPage *entry, BufferState state,
 	int			usage = state_usage(state);
 	int			hits = ageing->policy_changed ? 0 : usage - usage_if_unused(entry, mark, ticks);
 
+	/*
+	 * A ring raises a count only from 0 to 1.  Probation sets any count to 1
+	 * at a look, so there the count must also have been 0.
+	 */
+	bool		like_ring = usage <= 1 && (!ageing->probation || entry->usage == 0);
+
 	if (hits > 0)
 		add_use(events, PAGE_HIT, entry->page,
 				relation_of(buffer_tag(GetBufferDescriptor(entry->buf_id))),
-				count_uses(sample, entry->page, hits, usage));
+				count_uses(sample, entry->page, hits, usage), like_ring);
 
 	/*
-	 * We no longer owe the page a count if a hit has restored it, or if
-	 * probation has set it anew, which it does alike for a 4 and a 5.
+	 * There is no lowering left to undo if a hit has raised the count again.
+	 * Nor is there after a look by probation, which treats a 4 as it does a
+	 * 5.
 	 */
 	if (hits > 0 || (ageing->probation && usage < entry->usage))
 		entry->lowered = false;
@@ -391,8 +402,9 @@ csb_check_sample(Sample *sample, const Ageing *ageing, EventList *events)
 			__builtin_prefetch(GetBufferDescriptor(entry[PREFETCH_DISTANCE].buf_id));
 
 		/*
-		 * A look writes the count before the mark, and we read them the other
-		 * way round.  So we may see a look early, but never invent a hit.
+		 * Probation lowers the count before it records that in the mark, and
+		 * we read the mark first.  So the count can be lower than the mark
+		 * explains, but never higher, which would pass for a hit.
 		 */
 		pg_read_barrier();
 		if (still_there(entry, &state))
@@ -421,6 +433,27 @@ csb_check_sample(Sample *sample, const Ageing *ageing, EventList *events)
 	if (dropped > 0)
 		report_truncations(sample, events, first_drop);
 	return dropped;
+}
+
+/*
+ * Count the sampled pages of a table that are in the pool, and those among them
+ * whose usage count is 0 or 1.
+ */
+void
+csb_count_in_sample(const Sample *sample, uint32 fork, uint32 blocks,
+					int *resident, int *cold)
+{
+	*resident = *cold = 0;
+	for (int i = 0; i < sample->count; i++)
+	{
+		const SampledPage *entry = &sample->pages[i];
+
+		if (entry->page.fork == fork && entry->page.block < blocks)
+		{
+			++*resident;
+			*cold += entry->usage <= 1;
+		}
+	}
 }
 
 /*

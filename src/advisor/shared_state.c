@@ -13,15 +13,17 @@
  */
 #include "postgres.h"
 
+#include "advisor/scan_queue.h"
 #include "advisor/shared_state.h"
 #include "settings.h"
 #include "storage/shmem.h"
+#include "sweep/sweep.h"
 #include "utils/timestamp.h"
 
 /* A worker that has made no round for so many seconds is taken to be stuck. */
 #define STUCK_AFTER			3.0
 
-/* It is behind much sooner, if the hands have gone far since that round. */
+/* After this long it is behind, if a pool of pages was evicted meanwhile. */
 #define BEHIND_AFTER		0.05
 #define BEHIND_AFTER_PASSES	3
 
@@ -34,6 +36,7 @@ csb_request_advisor(void)
 {
 	RequestAddinShmemSpace(sizeof(AdvisorShared));
 	RequestNamedLWLockTranche(ADVISOR_NAME, 1);
+	csb_request_scan_queue();
 }
 
 void
@@ -44,6 +47,7 @@ csb_create_advisor(void)
 	shared = ShmemInitStruct(ADVISOR_NAME, sizeof(AdvisorShared), &found);
 	memset(shared, 0, sizeof(AdvisorShared));
 	shared->lock = &GetNamedLWLockTranche(ADVISOR_NAME)->lock;
+	csb_create_scan_queue();
 	csb_have_advisor = true;
 }
 
@@ -98,10 +102,14 @@ add_growth(Totals *growth, const IoCounts *io, double now)
 		shared->last_io = *io;
 	}
 	growth->seconds = now - interval_end(current);
+	csb_match_scans(growth, &shared->unreported_scans);
 	csb_add_totals(&shared->totals, growth);
 	csb_add_totals(&current->totals, growth);
 
-	/* Monitors take their rates, so they stand still rather than fall. */
+	/*
+	 * An estimate can fall, but a monitor would take that for a reset of the
+	 * counter.  So we publish the highest value so far.
+	 */
 	for (int policy = 0; policy < NUM_POLICIES; policy++)
 	{
 		for (int factor = 0; factor < NUM_FACTORS; factor++)
@@ -160,6 +168,7 @@ csb_post_round(const Round *round, bool counted, uint32 resets,
 
 	shared->last_round = now;
 	shared->hands = round->hands;
+	shared->turnover = csb_probation_turnover();
 	shared->statistics_readings += io != NULL;
 	add_searches(round);
 	if (shared->resets == resets)
@@ -181,11 +190,24 @@ csb_post_round(const Round *round, bool counted, uint32 resets,
 }
 
 /*
+ * Has about a pool's worth of pages been evicted since the worker's last round?
+ * Under probation the hand cannot tell, since a few misses can take it round
+ * many times.  The caller must hold the lock.
+ */
+static bool
+pool_has_turned_over(uint64 hands)
+{
+	if (csb_probation_in_use())
+		return csb_probation_turnover() > shared->turnover + 1;
+	return hands > shared->hands + (uint64) BEHIND_AFTER_PASSES * NBuffers;
+}
+
+/*
  * Return how the worker is doing, given the time and the sum of the hands.  The
  * caller must hold the lock.
  */
 static AdvisorState
-worker_state (double now, uint64 hands)
+state_of_worker(double now, uint64 hands)
 {
 	double		silence = now - shared->last_round;
 
@@ -195,7 +217,7 @@ worker_state (double now, uint64 hands)
 		return ADVISOR_STOPPED;
 	if (silence > STUCK_AFTER)
 		return ADVISOR_STUCK;
-	if (silence > BEHIND_AFTER && hands > shared->hands + (uint64) BEHIND_AFTER_PASSES * NBuffers)
+	if (silence > BEHIND_AFTER && pool_has_turned_over(hands))
 		return ADVISOR_BEHIND;
 	return ADVISOR_RUNNING;
 }
@@ -237,7 +259,7 @@ csb_reset_advice(void)
 	{
 		add_growth(&growth, &io, now);
 		csb_count_hands(&current_interval(history)->hand, &shared->last_hands);
-		current_interval(history)->worker_doubts |= doubts_of(worker_state (now, hands));
+		current_interval(history)->worker_doubts |= doubts_of(state_of_worker(now, hands));
 	}
 	else
 		csb_count_hands(&before_history, &shared->last_hands);
@@ -310,7 +332,7 @@ lock_results(void)
 	hands = both_hands();
 
 	LWLockAcquire(shared->lock, LW_SHARED);
-	state = worker_state (now, hands);
+	state = state_of_worker(now, hands);
 
 	if (!advisor_has_results(state))
 		LWLockRelease(shared->lock);

@@ -23,6 +23,7 @@ typedef struct AdvisorShared
 	Latch	   *latch;			/* NULL unless it is watching now */
 	double		last_round;
 	uint64		hands;			/* the sum of their counts at its last round */
+	double		turnover;		/* csb_probation_turnover(), likewise */
 	uint64		statistics_readings;	/* how often it has read them */
 
 	/* The forecast */
@@ -39,6 +40,7 @@ typedef struct AdvisorShared
 	/* The readings that the totals and the history are up to */
 	IoCounts	last_io;
 	HandReading last_hands;
+	UnreportedScans unreported_scans;
 
 	History		history;
 } AdvisorShared;

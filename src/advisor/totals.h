@@ -21,7 +21,7 @@
 #define SAMPLE_SIZE		Min(NBuffers, Max(2048, Min(NBuffers / 32, MAX_SAMPLE_SIZE)))
 #define PAGES_PER_SAMPLE ((double) NBuffers / SAMPLE_SIZE)
 
-/* Those of a round, of an interval, or of all the time since the last reset */
+/* The counts of a round, of an interval, or of all the time since a reset */
 typedef struct Totals
 {
 	double		seconds;
@@ -31,24 +31,38 @@ typedef struct Totals
 
 	/* These are in pages, sampled or not. */
 	uint64		misses;
-	double		late_misses;	/* how many the worker's lateness puts in
-								 * doubt */
-	double		late_hits;		/* likewise, for misses in smaller pools */
+	double		late_misses;	/* misses that a late worker may have got
+								 * wrong */
+	double		late_hits;		/* hits that it may have overlooked, and that
+								 * a smaller pool would have missed */
 	double		mass_dropped;	/* pages that were dropped many at a time */
 
-	/* Hits by scans that would go through a ring in each smaller pool */
-	double		would_be_ring_hits[TODAYS_FACTOR];
+	/* Pages that scans with a ring used, whether they hit or missed */
+	uint64		replayed_scan_pages;	/* by those that the models replayed */
+	uint64		other_scan_pages;	/* by COPY, or by scans that did not end */
 
-	int			statistics_falls;	/* by a reset, or with a dropped database */
-	bool		saw_rings;
+	int			statistics_falls;	/* times that the server's counts fell */
+	bool		saw_rings;		/* did the watcher see a ring reuse a buffer? */
 } Totals;
 
+/* Pages of replayed scans that the server's statistics do not have yet */
+typedef struct UnreportedScans
+{
+	uint64		recent;
+	uint64		older;
+	double		seconds;		/* since "recent" began */
+} UnreportedScans;
+
 extern void csb_count_round(Totals *totals, const Round *round, double gap_ms, double nap_ms);
+extern void csb_match_scans(Totals *growth, UnreportedScans *due);
 extern void csb_add_totals(Totals *totals, const Totals *more);
 extern double csb_pages_per_miss(const Totals *totals, Policy policy, int factor);
 extern double csb_further_reads(const Totals *totals, Policy policy, int factor);
 extern int64 csb_expected_reads(const Totals *totals, Policy policy, int factor);
+extern double csb_ordinary_reads(const Totals *totals);
 extern double csb_modelled_reads(const Totals *totals);
+extern double csb_unmodelled_ring_reads(const Totals *totals);
+extern double csb_unmodelled_scan_hits(const Totals *totals);
 extern double csb_unreported_misses(const Totals *totals);
 
 #endif							/* CSB_TOTALS_H */

@@ -21,22 +21,28 @@
 #define MATERIAL		0.04
 
 /*
- * Where next to nothing is read, any error is a large share of it.  So take the
- * reads to be at least this many, and at least this share of the hits we saw.
+ * Where next to nothing is read, any error is a large share of it.  So MATERIAL
+ * applies to no fewer reads than this, nor than this share of the hits.
  */
 #define FEWEST_READS	1000
 #define FEWEST_PER_HIT	0.01
 
+/* How far the server's count of reads and our count of misses may be apart */
+#define MOST_UNMATCHED	0.25
+
 /* An estimate takes this many sampled events. */
 #define FEWEST_SAMPLES	1000
 
-/* The time of a read stands if at most this share were timed otherwise. */
-#define ODDLY_TIMED		0.1
+/*
+ * The mean time of a read is believed if at most this share of the reads were by
+ * sessions that override track_io_timing.
+ */
+#define MOST_MIXED_TIMING		0.1
 
 #if SERVER_COUNTS_RINGS
 #define UNSEEN_READS_CAUSE "its worker was stopped, or they were made before counting began"
 #else
-#define UNSEEN_READS_CAUSE "they were by large scans, by vacuum or of temporary tables, or its worker was stopped"
+#define UNSEEN_READS_CAUSE "they were by vacuum, by COPY, by large scans that did not run to their end or of temporary tables, or its worker was stopped"
 #endif
 
 #define LEAVE_IT_OUT "Go by clocksweep_batch_report(), which uses only the times that are not in doubt."
@@ -89,18 +95,18 @@ static const CaveatWords caveats[] = {
 	},
 	[CAVEAT_RING_READS] = {
 		.code = "ring_reads",
-		.cause = "Many reads are by large scans or vacuums, which the models leave out; another pool may hold more or less of their tables.",
-		.remedy = "Compare the sizes of those tables with this pool.",
+		.cause = "Many reads are by vacuum, by COPY or by large scans that did not run to their end, which the models leave out; a larger pool may save some of them.",
+		.remedy = "Take this row's reads as an upper bound.",
 	},
 	[CAVEAT_RING_HITS] = {
 		.code = "ring_hits",
-		.cause = "Many hits are of a kind that the advisor cannot see, such as those of large scans; a smaller pool may have to read those pages.",
-		.remedy = "Do not shrink the pool unless the tables that are scanned would still fit.",
+		.cause = "Many hits are by vacuum, by COPY or by large scans that did not run to their end, which the models leave out; a smaller pool may have to read those pages.",
+		.remedy = "Take this row's reads as a lower bound.",
 	},
-	[CAVEAT_WOULD_BE_RING] = {
+	[CAVEAT_TIGHT_FIT] = {
 		.code = "ring_hits",
-		.cause = "A table that seems to be scanned would fill over a quarter of a smaller pool, and so be scanned through a ring, which the models leave out.",
-		.remedy = "Do not shrink the pool to less than four times the size of that table.",
+		.cause = "A scanned table would nearly fill this pool, and probation may keep less of it than its model does.",
+		.remedy = "Take this row's reads as a lower bound.",
 	},
 	[CAVEAT_REFILLED] = {
 		.code = "dropped",
@@ -127,7 +133,10 @@ static const CaveatWords caveats[] = {
 bool
 csb_has_estimate(const Totals *totals)
 {
-	return totals->models.real_hits + totals->models.real_misses >= FEWEST_SAMPLES;
+	const ModelCounts *models = &totals->models;
+
+	return models->real_hits + models->real_misses + models->real_ring_misses >=
+		FEWEST_SAMPLES;
 }
 
 /*
@@ -137,7 +146,7 @@ bool
 csb_is_timed(const Totals *totals)
 {
 	return totals->io.timed_reads > 0 &&
-		totals->io.oddly_timed <= ODDLY_TIMED * totals->io.timed_reads;
+		totals->io.mixed_timing_reads <= MOST_MIXED_TIMING * totals->io.timed_reads;
 }
 
 /*
@@ -147,32 +156,6 @@ double
 csb_read_ms(const Totals *totals)
 {
 	return totals->io.read_us / 1000.0 / Max(totals->io.timed_reads, 1);
-}
-
-/*
- * Return how many hits may hide a table that a smaller pool would have to read.
- * A scan with a ring raises a usage count only from 0 to 1.
- */
-static double
-invisible_hits(const Totals *totals, int factor)
-{
-	const IoCounts *io = &totals->io;
-	double		unseen;
-
-	if (SERVER_COUNTS_RINGS)
-		return io->ring_hits;
-
-	/*
-	 * Compare the server's hits with ours, allowing for pages that are hit
-	 * twice between two rounds.  The upper pages of an index are hit far more
-	 * often than that, so check that scans returned enough rows to explain
-	 * the rest.  But pages can be empty, so do not rely on that to call a
-	 * smaller pool free.
-	 */
-	unseen = io->hits - 2 * PAGES_PER_SAMPLE * totals->models.real_hits;
-	if (csb_further_reads(totals, POLICY_SERVER, factor) > MATERIAL * io->reads + FEWEST_READS)
-		return Min(unseen, io->scanned_rows);
-	return unseen;
 }
 
 /*
@@ -222,7 +205,7 @@ sampling_error(const Totals *totals, int factor)
 
 	for (int policy = 0; policy < NUM_POLICIES; policy++)
 		differences = Max(differences,
-						  fabs((double) models->misses[policy][factor] - models->misses_as_run));
+						  fabs((double) models->misses[policy][factor] - models->baseline_misses));
 
 	return 2 * sqrt(differences * PAGES_PER_SAMPLE * (PAGES_PER_SAMPLE - 1));
 }
@@ -238,14 +221,29 @@ reads_among(const Totals *totals, double misses)
 }
 
 /*
- * The reads that go with a reset of the statistics show as misses that were
- * never reported, except for those of rings, which we cannot count.  Backends
- * report once a second, so suppose that each reset took a second's worth.
+ * A reset of the statistics loses the reads since our last reading of them.  We
+ * notice ordinary ones, as misses that were never reported, but not those that
+ * reused a ring's buffer.  So if rings were in use, suppose that each reset lost
+ * a second's worth, which is how often backends report.
  */
 static bool
 may_have_lost_ring_reads(const Totals *totals)
 {
 	return totals->saw_rings && totals->statistics_falls > MATERIAL * totals->seconds;
+}
+
+/*
+ * Return by how many reads the model of the real pool differs from that pool.
+ * Today's row already has the excess of the real scans, but the others lack it.
+ */
+static double
+mismatched_reads(const ModelCounts *models, int factor)
+{
+	double		misses = models->baseline_misses;
+
+	if (factor != TODAYS_FACTOR)
+		misses -= models->excess_scan_misses;
+	return fabs(misses - models->real_misses - models->real_ring_misses) * PAGES_PER_SAMPLE;
 }
 
 /*
@@ -263,19 +261,26 @@ csb_doubts(const Totals *totals, int factor)
 	double		material = MATERIAL * Max(reads, fewest);
 	double		unreported = csb_unreported_misses(totals);
 	double		late = totals->late_misses;
+	double		ring_hits = io->ring_hits - io->scan_hits + csb_unmodelled_scan_hits(totals);
 	Doubts		doubts = 0;
 
 	/* Only a table of over a quarter of the pool is scanned with a ring. */
-	if (smaller && invisible_hits(totals, factor) > Max(material, NBuffers / 4))
+	if (smaller && ring_hits > Max(material, NBuffers / 4))
 		doubts |= DOUBT(RING_HITS);
-	if (smaller && totals->would_be_ring_hits[factor] > material)
-		doubts |= DOUBT(WOULD_BE_RING);
 
-	/* One scan of a resident table looks like many hits at once, too. */
+	/* One pass of a ring over a resident table also adds to late_hits. */
 	if (smaller && doubts == 0)
 		late += totals->late_hits;
 	if (late > Max(material, MATERIAL * totals->misses))
 		doubts |= DOUBT(LATE);
+
+	/*
+	 * Beside a table that nearly fills a pool, the few buffers that are left
+	 * decide how much of it stays.  Allow for a tenth of its hits to be lost.
+	 */
+	if (factor < TODAYS_FACTOR &&
+		models->tight_scan_hits[factor] * PAGES_PER_SAMPLE / 10 > material)
+		doubts |= DOUBT(TIGHT_FIT);
 
 	if (replayed_pages(totals, factor) > material)
 		doubts |= DOUBT(REPLAY);
@@ -285,14 +290,14 @@ csb_doubts(const Totals *totals, int factor)
 		doubts |= DOUBT(STATISTICS_LATE);
 	if (totals->mass_dropped > material)
 		doubts |= DOUBT(DROPPED);
-	if (larger && reads_among(totals, models->early_misses[factor]) > material)
+	if (larger && reads_among(totals, models->warm_up_misses[factor]) > material)
 		doubts |= DOUBT(LEARNING);
 
 	/* Probation changes the fate of up to about a quarter of the misses. */
-	if (!larger && reads_among(totals, models->unsettled_misses[factor] / 4.0) > material)
+	if (!larger && reads_among(totals, models->probation_warm_up[factor] / 4.0) > material)
 		doubts |= DOUBT(PROBATION_LEARNING);
 
-	if (factor != TODAYS_FACTOR && io->ring_reads > material)
+	if (larger && csb_unmodelled_ring_reads(totals) > material)
 		doubts |= DOUBT(RING_READS);
 	if (refilled_pages(totals, factor) > material)
 		doubts |= DOUBT(REFILLED);
@@ -300,7 +305,7 @@ csb_doubts(const Totals *totals, int factor)
 		doubts |= DOUBT(TOO_FEW_SAMPLES);
 	if (Min(-unreported, io->reads - io->ring_reads) > material)
 		doubts |= DOUBT(UNSEEN_READS);
-	if (fabs((double) models->misses_as_run - models->real_misses) * PAGES_PER_SAMPLE > 2 * material)
+	if (mismatched_reads(models, factor) > 2 * material)
 		doubts |= DOUBT(MODEL_MISMATCH);
 
 	return doubts;
@@ -313,6 +318,24 @@ Doubts
 csb_interval_doubts(const HistoryInterval *interval, int factor)
 {
 	return interval->worker_doubts | (csb_doubts(&interval->totals, factor) & ~DOUBTS_OF_SUMS);
+}
+
+/*
+ * Return a caveat if many of the reads of some time were reported in another.
+ *
+ * A session reports its reads only while it waits for its client, so all those
+ * of a long statement or procedure come at its end.  Other reports are a second
+ * or so late.  That is a large part of a short period, so we tolerate a wider
+ * gap here than csb_doubts() does.
+ */
+Doubts
+csb_reporting_doubts(const Totals *totals)
+{
+	double		apart = fabs(csb_unreported_misses(totals));
+
+	if (apart <= MOST_UNMATCHED * Max(totals->misses, totals->io.reads))
+		return 0;
+	return csb_doubts(totals, TODAYS_FACTOR) & DOUBTS_OF_REPORTING;
 }
 
 /*

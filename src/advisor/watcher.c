@@ -32,7 +32,7 @@
  */
 #define LAG				(NBuffers / 32)
 
-/* So many ticks with no eviction are a sign of a hot pool. */
+/* If so many ticks evict nothing, we take most of the pool to be in heavy use. */
 #define LONG_STRETCH	(NBuffers / 8)
 
 /* While the freelist is in use, we patrol at least this much in each round. */
@@ -46,12 +46,16 @@ typedef struct SeenBuffer
 	uint32		usage:3;
 	uint32		generation:3;	/* when that page arrived */
 
-	/* We found its page before we had followed the server's hand to it. */
+	/*
+	 * The patrol, or following our own hand, found its new page before
+	 * follow_server() came to the tick that evicted the old one.
+	 */
 	uint32		found_early:1;
 } SeenBuffer;
 
 StaticAssertDecl(sizeof(SeenBuffer) == 4, "the advisor may take 4 bytes for each buffer");
 
+/* How far we have followed one of the two hands */
 typedef struct Follower
 {
 	uint64		hand;			/* as of this round */
@@ -74,13 +78,16 @@ struct Watcher
 	bool		stall_counted;
 
 	/*
-	 * The server's hand has lapped all ticks before this one.  Their buffers
-	 * may have been reused since, so they no longer show where searches
-	 * ended.
+	 * The server's hand has come round again to the buffers of all ticks
+	 * before this one.  A new page in one of those may be from either pass,
+	 * so it no longer shows where a search ended.
 	 */
 	uint64		blind_until;
 
-	/* The most ticks that the server's sweep can have given a buffer unseen */
+	/*
+	 * The most times that the server's hand can have passed a buffer this
+	 * round
+	 */
 	uint64		server_passes;
 
 	/* The round that is under way, and the sampled pages that it has found */
@@ -89,8 +96,8 @@ struct Watcher
 };
 
 /*
- * Create a watcher that takes the pool for empty.  About sample_size pages of
- * a full pool are sampled.
+ * Create a watcher.  It knows no page yet, so its first round finds them all.
+ * About sample_size pages of a full pool are sampled.
  */
 Watcher *
 csb_create_watcher(int sample_size)
@@ -100,7 +107,7 @@ csb_create_watcher(int sample_size)
 	watcher->seen = palloc_extended(NBuffers * sizeof(SeenBuffer),
 									MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
 	watcher->empty_buffers = NBuffers;
-	watcher->hash_limit = ((uint64) sample_size << 32) / NBuffers;
+	watcher->hash_limit = sample_hash_limit(sample_size);
 	watcher->server.hand = watcher->server.travel.to = csb_servers_hand();
 	watcher->ours.hand = watcher->ours.travel.to = csb_our_hand();
 	watcher->search_start = watcher->server.hand;
@@ -112,8 +119,7 @@ csb_create_watcher(int sample_size)
 }
 
 /*
- * Return how many ticks of a hand we have to follow before its next for a
- * buffer.
+ * Return how far a buffer is ahead of the point to which we have followed a hand.
  */
 static uint64
 ticks_until(const Follower *follower, int buf_id)
@@ -144,20 +150,6 @@ new_arrival(ArrivalList *list)
 	return &list->items[list->count++];
 }
 
-static void
-note_ring_page(Round *round, int buf_id, PageTag tag)
-{
-	if (round->ring_pages < MAX_RING_SIGHTINGS)
-	{
-		RingSighting *sighting = &round->ring_sightings[round->ring_pages];
-
-		sighting->relation = relation_of(tag);
-		sighting->block = tag.block;
-		sighting->dirty = state_is_dirty(buffer_state(GetBufferDescriptor(buf_id)));
-	}
-	round->ring_pages++;
-}
-
 /*
  * Account for the new page in a buffer that held "old".  Returns whether the
  * server's sweep may have chosen the buffer for it.
@@ -180,8 +172,9 @@ page_arrived(Watcher *watcher, int buf_id, SeenBuffer old, PageTag tag,
 	times_taken = (seen->generation + NUM_GENERATIONS - old.generation) % NUM_GENERATIONS;
 
 	/*
-	 * Other than at its tick, the server's sweep can have taken the buffer
-	 * only if it had enough passes to age the old page to zero, and one more.
+	 * If we did not come here by following the server's hand, that hand can
+	 * have taken the buffer only if it has passed it often enough to lower
+	 * the old page's count to zero, and then once more.
 	 */
 	by_server = at_servers_tick ||
 		(old.usage < watcher->server_passes && (old.has_page || !SERVER_HAS_FREELIST));
@@ -195,13 +188,13 @@ page_arrived(Watcher *watcher, int buf_id, SeenBuffer old, PageTag tag,
 		old.usage <= 1 && seen->usage <= 1 && round->dropped == 0;
 
 	if (by_ring)
-		note_ring_page(round, buf_id, tag);
+		round->ring_pages++;
 	else
 		round->misses++;
 	if (times_taken > 1 && old.has_page)
 		round->unseen_misses += times_taken - 1;
 
-	if (hash_page(tag) >> 32 < watcher->hash_limit)
+	if (is_sampled(tag, watcher->hash_limit))
 	{
 		Arrival    *arrival = new_arrival(&watcher->arrivals);
 
@@ -260,8 +253,8 @@ read_buffer(Watcher *watcher, int buf_id, bool at_servers_tick)
 }
 
 /*
- * Read so many buffers from the given one on, other than at the server's ticks
- * for them.  Returns the buffer that follows them.
+ * Read a run of buffers, for the patrol or behind our own hand.  Returns the
+ * buffer that follows them.
  */
 static int
 read_stretch(Watcher *watcher, int first, int count)
@@ -307,11 +300,11 @@ read_stretch(Watcher *watcher, int first, int count)
 }
 
 /*
- * Decide how far this round follows a hand that is now at the given tick.  If
- * "prompt", it applies its ticks as it claims them.
+ * Decide how far this round follows a hand that is now at the given tick.
+ * "batched" says whether its ticks can wait in a batch before they are applied.
  */
 static void
-advance(Follower *follower, uint64 hand, bool prompt)
+advance(Follower *follower, uint64 hand, bool batched)
 {
 	uint64		end = hand - Min(hand, LAG);
 
@@ -319,8 +312,12 @@ advance(Follower *follower, uint64 hand, bool prompt)
 	if (hand < follower->hand)
 		follower->hand = follower->travel.to = hand;
 
-	/* Ticks that such a hand gave out before our last round need no lag. */
-	if (prompt)
+	/*
+	 * Without batches, a tick is applied at once.  So the victims of all
+	 * ticks up to the last round's reading have their new pages by now, even
+	 * if the hand has since moved less than LAG.
+	 */
+	if (!batched)
 		end = Max(end, follower->hand);
 
 	follower->travel.from = follower->travel.to;
@@ -340,8 +337,9 @@ first_readable(Travel travel)
 }
 
 /*
- * Estimate the pages that came and went unseen while a hand travelled, if we
- * found so many new ones.
+ * Estimate the pages that came and went unseen while a hand travelled, given how
+ * many new ones we found.  A page that is used once stays for two passes, so we
+ * find only those that arrived in the last two.
  */
 static uint64
 estimate_unseen(Travel travel, uint64 found)
@@ -352,8 +350,8 @@ estimate_unseen(Travel travel, uint64 found)
 }
 
 /*
- * Read the server's hand anew, to see how much of its travel it has covered
- * again.
+ * Read the server's hand again, and move blind_until up if the hand is now more
+ * than a pass ahead of the ticks that this round covers.
  */
 static void
 update_blindness(Watcher *watcher)
@@ -367,8 +365,8 @@ update_blindness(Watcher *watcher)
 /*
  * Can we believe that the current search has lasted until the given tick?
  *
- * If it includes ticks that we were blind to, that takes a long stretch after
- * them with no eviction, which shows that the pool is hot.
+ * If it began before blind_until, it may have ended there unseen.  We then
+ * believe it only if a long run of later ticks has evicted nothing either.
  */
 static bool
 search_is_credible(const Watcher *watcher, uint64 end)
@@ -406,9 +404,10 @@ static bool
 end_search(Watcher *watcher, uint64 tick)
 {
 	/*
-	 * We may have been descheduled, so make sure before we cut a long one. If
-	 * the hand has indeed overtaken us, give up on the rest of this round.
-	 * Either way, we read the hand here at most nine times in a round.
+	 * If we were descheduled, the hand may have lapped us, and the page may
+	 * be from a later pass.  So check that before we end a long search, and
+	 * if it has, infer no more searches in this round.  Reading the hand
+	 * takes a spinlock, but a round has room for only nine long searches.
 	 */
 	if (tick >= watcher->blind_until && tick - watcher->search_start >= LONG_STRETCH)
 	{
@@ -419,7 +418,7 @@ end_search(Watcher *watcher, uint64 tick)
 	if (tick < watcher->blind_until)
 		return false;
 
-	/* Otherwise assume that the ticks that we were blind to were ordinary. */
+	/* Unless it is credible, count the search only from where we could see. */
 	if (!search_is_credible(watcher, tick + 1))
 		watcher->search_start = watcher->blind_until;
 
@@ -480,9 +479,10 @@ follow_ours(Watcher *watcher)
 	read_stretch(watcher, first % NBuffers, travel.to - first);
 
 	/*
-	 * The generations count the unseen pages, unless they may have wrapped.
-	 * Under probation that takes more than a fast hand: a pass evicts only a
-	 * small part of the pool.
+	 * page_arrived() has counted the unseen pages by each buffer's
+	 * generation.  If those may have wrapped around, estimate the pages
+	 * instead.  Under probation a pass evicts only a small part of the pool,
+	 * so many passes alone are no sign of that.
 	 */
 	if (travel.to - travel.from > (uint64) 2 * NUM_GENERATIONS * NBuffers &&
 		(!round->probation || round->misses - misses_before > NBuffers / 4))
@@ -501,8 +501,8 @@ csb_read_hands(Watcher *watcher, Round *round)
 	uint64		server_travel;
 	Ageing		ageing;
 
-	advance(&watcher->server, csb_servers_hand(), true);
-	advance(&watcher->ours, csb_our_hand(), false);
+	advance(&watcher->server, csb_servers_hand(), false);
+	advance(&watcher->ours, csb_our_hand(), true);
 	ageing.server = watcher->server.travel;
 	ageing.ours = watcher->ours.travel;
 	ageing.probation = round->probation = switches % 2 == 1;

@@ -17,7 +17,8 @@ typedef struct Ageing
 	Travel		server;
 	Travel		ours;
 	bool		probation;		/* was it in use? */
-	bool		policy_changed; /* if so, this round can tell no hits */
+	bool		policy_changed; /* since the last round; if so, the counts
+								 * cannot be compared, and show no hits */
 } Ageing;
 
 /* A sampled page that has been found in a buffer for the first time */

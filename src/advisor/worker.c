@@ -3,8 +3,9 @@
  * worker.c
  *	  The background worker that drives the advisor.
  *
- * Backends do nothing for it, and it needs no hook.  It makes a round often
- * enough to see pages come and go in order, and sleeps in between.
+ * Backends do nothing for it but report their large scans, and it needs no patch.
+ * It makes a round often enough to see pages come and go in order, and sleeps in
+ * between.
  *
  * The one lock that it shares with sweepers is the spinlock under which the
  * server reads its hand for us, as it does for the background writer.
@@ -16,7 +17,8 @@
 #include <dlfcn.h>
 
 #include "access/xlogrecovery.h"
-#include "advisor/scans.h"
+#include "advisor/scan_events.h"
+#include "advisor/scan_queue.h"
 #include "advisor/shared_state.h"
 #include "compat.h"
 #include "postmaster/bgworker.h"
@@ -52,7 +54,7 @@ typedef struct Advisor
 	MemoryContext context;
 	Observer   *observer;
 	Models	   *models;
-	ScanFinder *scan_finder;
+	ScanReader *scan_reader;
 	double		nap_ms;
 	double		interval_left_ms;	/* a nap ends with the current interval */
 	double		last_round_ms;
@@ -137,15 +139,15 @@ csb_register_advisor(void)
  * Plan the next nap, from how much there was to see after the last.
  */
 static double
-next_nap(double nap_ms, const Round *round, const ModelCounts *counts)
+next_nap(double nap_ms, const Round *round, uint64 smallest_misses)
 {
 	double		smallest_model = csb_size_factors[0] * SAMPLE_SIZE;
 	double		pools = Max((double) round->misses / NBuffers,
-							counts->misses[POLICY_SERVER][0] / smallest_model);
+							smallest_misses / smallest_model);
 	double		rounds_needed = Max(pools * ROUNDS_PER_POOL,
 									(double) round->ticks / NBuffers * ROUNDS_PER_PASS);
 	bool		idle = round->events.count == 0 && round->misses == 0 &&
-		round->ring_pages == 0 && round->ticks == 0;
+		round->ring_pages == 0 && round->ticks == 0 && round->scans == NIL;
 
 	/* Speed up at once, but slow down by steps: a pause may be short. */
 	nap_ms /= Max(rounds_needed, 0.8);
@@ -169,7 +171,11 @@ run_round(bool first)
 	XLogRecPtr	replayed = GetXLogReplayRecPtr(NULL);
 	Totals		totals = {0};
 	IoCounts	io;
+	uint64		queue_end;
 	Round	   *round;
+	Policy		in_use;
+	uint64		smallest_misses;
+	ListCell   *cell;
 
 	/* Read these first, so that they have no reads that the round lacks. */
 	if (statistics_due)
@@ -177,16 +183,28 @@ run_round(bool first)
 		csb_read_io_counts(&io);
 		advisor->last_statistics_ms = now_ms;
 	}
+	queue_end = csb_scan_queue_end();
 
 	round = csb_make_round(advisor->observer, counted ? (int) (PATROL_PER_MS * advisor->nap_ms) : NBuffers);
-	csb_run_models(advisor->models, &round->events,
-				   round->probation ? POLICY_PROBATION : POLICY_SERVER, &totals.models);
-	csb_find_scans(advisor->scan_finder, &round->events, &totals);
+	csb_add_scans(advisor->scan_reader, round, queue_end);
+
+	in_use = round->probation ? POLICY_PROBATION : POLICY_SERVER;
+	csb_run_models(advisor->models, &round->events, in_use, &totals.models);
+
+	/*
+	 * Many misses in the smallest model shorten the next nap, and can mean
+	 * that this round was late.  Count them before the scans are replayed: a
+	 * scan waits in the queue, so a long nap loses nothing of it.
+	 */
+	smallest_misses = totals.models.misses[POLICY_SERVER][0];
 	csb_count_round(&totals, round, now_ms - advisor->last_round_ms, advisor->nap_ms);
+	foreach(cell, round->scans)
+		csb_replay_scan(advisor->models, lfirst(cell), in_use, &totals.models);
+	round->model_passes = csb_model_passes(advisor->models);
 	totals.replayed_bytes = replayed - advisor->replayed;
 
 	if (counted)
-		advisor->nap_ms = next_nap(advisor->nap_ms, round, &totals.models);
+		advisor->nap_ms = next_nap(advisor->nap_ms, round, smallest_misses);
 	else
 	{
 		memset(&totals, 0, sizeof(Totals));
@@ -214,8 +232,8 @@ start_watching(bool afresh)
 
 	fresh->context = context;
 	fresh->observer = csb_create_observer(SAMPLE_SIZE);
-	fresh->models = csb_create_models(SAMPLE_SIZE, PAGES_PER_SAMPLE);
-	fresh->scan_finder = csb_create_scan_finder();
+	fresh->models = csb_create_models(SAMPLE_SIZE);
+	fresh->scan_reader = csb_create_scan_reader();
 	fresh->nap_ms = SHORTEST_NAP_MS;
 	advisor = fresh;
 	MemoryContextSwitchTo(oldcontext);

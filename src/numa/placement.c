@@ -49,12 +49,15 @@ typedef struct PoolPages
 } PoolPages;
 
 /*
+ * Return the size of the kernel's pages that hold the pool.
+ *
  * Whether huge_pages = try got its way is something that PostgreSQL 15 does
  * not record, so ask the kernel.  Without /proc, assume ordinary pages.
  */
-static Size
-page_size_at(const void *address)
+Size
+csb_pool_page_size(void)
 {
+	uintptr_t	address = (uintptr_t) BufferBlocks;
 	FILE	   *file = AllocateFile("/proc/self/smaps", "r");
 	Size		result = sysconf(_SC_PAGESIZE);
 	char		line[MAXPGPATH];
@@ -70,7 +73,7 @@ page_size_at(const void *address)
 					kilobytes;
 
 		if (sscanf(line, "%lx-%lx", &from, &to) == 2)
-			inside = from <= (uintptr_t) address && (uintptr_t) address < to;
+			inside = from <= address && address < to;
 		else if (inside && sscanf(line, "KernelPageSize: %lu kB", &kilobytes) == 1)
 			result = kilobytes * 1024;
 	}
@@ -92,7 +95,7 @@ find_pool(void)
 	char	   *end;
 
 	buffer_pool_extent(&start, &blocks, &end);
-	pool.page_size = page_size_at(blocks);
+	pool.page_size = csb_pool_page_size();
 	pool.start = (char *) TYPEALIGN_DOWN(pool.page_size, start);
 	pool.descriptors_size = TYPEALIGN(pool.page_size, blocks - pool.start);
 	pool.size = TYPEALIGN(pool.page_size, end - pool.start);

@@ -3,10 +3,12 @@
  * evidence.c
  *	  What a period of the history shows.
  *
- * Each pool is compared with today's over the intervals in which it is not in
- * doubt.  So learning, a late worker or a reset of the statistics costs those
- * intervals and no more, and one pool's doubt is no other's.  What is left is
- * added up over its busiest hour, and that sum is judged once more.
+ * We compare each pool with today's, using only the intervals in which its
+ * figures have no caveat.  So a late worker or a reset of the statistics loses
+ * just the intervals that it touched, and a pool that the advisor is still
+ * learning about does not hold up the others.  The remaining intervals of the
+ * busiest hour are added up, and that sum is checked for caveats again, since
+ * some show only in a sum.
  *
  *-------------------------------------------------------------------------
  */
@@ -17,23 +19,31 @@
 #include "port/pg_bitutils.h"
 #include "report/evidence.h"
 
-/* An overlap of fewer seconds than this comes from rounding. */
-#define LEAST_OVERLAP		0.001
+/* Times and shares that differ by less than this are taken to be equal. */
+#define ROUNDING			0.001
 
-/* No read that was not timed is taken to last longer than a disk's seek. */
+/* We suppose that an untimed read lasts no longer than a disk's seek. */
 #define SLOWEST_READ_MS		10.0
 
-/* The time of a read takes so many timed ones, or else all that there are. */
+/* A mean time needs this many exactly timed reads, or all that were timed. */
 #define FEWEST_TIMED		100
 
-/* On 15, scans spoil that time once they make this share of the reads. */
-#define SPOILING_SHARE		0.1
+/*
+ * Each further page of a call adds this share to cached_ms.  By default that is
+ * about 4 microseconds, in which the kernel copies a page from its cache.
+ */
+#define FURTHER_PAGE_COST	0.125
 
-/* How far the server's count of reads and our count of misses may be apart */
-#define UNMATCHED_SHARE		0.25
+/* If scans are this share of a saving, the other reads need not be timed. */
+#define NEARLY_ALL			0.99
 
-/* The doubts that even the server's own figures are subject to */
-#define DOUBTS_OF_LOAD		(DOUBT(NOT_RUNNING) | DOUBT(BEHIND) | DOUBT(STATISTICS_RESET))
+/* On 15, that mean is not exact if scans made over this share of the reads. */
+#define MOST_SCANS_IN_TIMING		0.1
+
+/* The caveats that apply to the server's own figures, not only to the models' */
+#define DOUBTS_OF_LOAD \
+	(DOUBT(NOT_RUNNING) | DOUBT(BEHIND) | DOUBT(STATISTICS_RESET) | \
+	 DOUBTS_OF_REPORTING)
 
 #define DOUBTS_OF_LEARNING	(DOUBT(LEARNING) | DOUBT(PROBATION_LEARNING))
 
@@ -41,6 +51,49 @@ static double
 overlap(const Period *period, const HistoryInterval *interval)
 {
 	return Min(interval_end(interval), period->until) - Max(interval->start, period->from);
+}
+
+/*
+ * Was a switch on during a period?  If the period ends now, today's state is
+ * the one to judge.  Otherwise it is the state that lasted longer, by the given
+ * excess of seconds on over seconds off.
+ */
+static bool
+was_on(const Question *question, double excess, bool on_today)
+{
+	if (question->until == question->past.now || excess == 0)
+		return on_today;
+	return excess > 0;
+}
+
+/* Count an interval's seconds as positive if on, and as negative if off. */
+static double
+excess_on(SwitchStates states, double seconds)
+{
+	return states == WAS_ON ? seconds : states == WAS_OFF ? -seconds : 0;
+}
+
+static void
+sum_period(Period *period)
+{
+	const Question *question = period->question;
+	double		our_sweep = 0;
+	double		probation = 0;
+
+	for (int i = 0; i < period->count; i++)
+	{
+		const HistoryInterval *interval = &period->intervals[i];
+
+		csb_add_totals(&period->totals, &interval->totals);
+		add_hand_counts(&period->hand, &interval->hand);
+		our_sweep += excess_on(interval->hand.our_sweep, overlap(period, interval));
+		probation += excess_on(interval->hand.probation, overlap(period, interval));
+	}
+	for (int i = 0; i < period->count; i++)
+		csb_add_peaks(&period->peaks, &period->intervals[i],
+					  Min(SHORT_SECONDS, period->totals.seconds));
+	period->our_sweep = was_on(question, our_sweep, question->server.our_sweep);
+	period->probation = was_on(question, probation, question->server.probation);
 }
 
 static void
@@ -52,7 +105,12 @@ find_period(const Question *question, Period *period)
 	period->until = question->until;
 	period->from = question->until - question->seconds;
 	if (history == NULL)
+	{
+		/* Our sweep's own counters are all that there is. */
+		if (question->seconds == 0 && question->server.our_sweep)
+			period->from = counted_since(question);
 		return;
+	}
 
 	if (question->seconds == 0)
 	{
@@ -63,17 +121,11 @@ find_period(const Question *question, Period *period)
 
 	for (int i = 0; i < history->count; i++)
 	{
-		if (overlap(period, &history->intervals[i]) < LEAST_OVERLAP)
+		if (overlap(period, &history->intervals[i]) < ROUNDING)
 			continue;
 		if (period->intervals == NULL)
 			period->intervals = &history->intervals[i];
 		period->count = &history->intervals[i] - period->intervals + 1;
-	}
-
-	for (int i = 0; i < period->count; i++)
-	{
-		csb_add_totals(&period->totals, &period->intervals[i].totals);
-		add_hand_counts(&period->hand, &period->intervals[i].hand);
 	}
 }
 
@@ -84,7 +136,7 @@ share_of(const Period *period, const HistoryInterval *interval)
 }
 
 /*
- * Return the share of a period that the worker was there for.
+ * Return the share of a period during which the worker ran and kept up.
  */
 double
 csb_watched_share(const Period *period)
@@ -100,28 +152,40 @@ csb_watched_share(const Period *period)
 }
 
 /*
- * Return the rate of something in one interval.  In one that has only just
- * begun, a single burst must not pass for the period's peak.
+ * Is this share of a period enough for a verdict that nothing is needed?  A need
+ * can show in a few seconds, but its absence then says little about the rest.
  */
-double
-csb_peak_rate(const Period *period, const HistoryInterval *interval, double count)
+bool
+csb_covers_enough(const Period *period, double covered)
 {
-	return count / Max(interval->totals.seconds, Min(SHORT_SECONDS, period->totals.seconds));
-}
-
-/* How busy an interval was: by its waiting, if we can tell that */
-static double
-busyness(const Period *period, const Totals *totals)
-{
-	return period->totals.io.read_us > 0 ? totals->io.read_us : csb_modelled_reads(totals);
+	if (period->question->seconds > 0)
+		return covered >= LEAST_SHARE - ROUNDING;
+	return covered * (period->until - period->from) >= LEAST_SECONDS - ROUNDING;
 }
 
 /*
- * Find the hour whose intervals were the busiest, counting only those without
- * doubts.  It goes from *first to *last.
+ * Return how busy an interval was with reading: by its waiting, if we can tell
+ * that.  Reads that a long statement has yet to report get the mean time.
  */
-static void
-find_busiest_hour(const Period *period, const Doubts *doubts, int *first, int *last)
+static double
+reading_of(const Period *period, const Totals *totals)
+{
+	double		unreported = 0;
+
+	/* On a standby, such misses may be of pages that replay has restored. */
+	if (totals->replayed_bytes == 0)
+		unreported = Max(csb_unreported_misses(totals), 0);
+	if (period->totals.io.read_us == 0)
+		return csb_modelled_reads(totals) + unreported;
+	return totals->io.read_us + unreported * 1000 * csb_read_ms(&period->totals);
+}
+
+/*
+ * Find the busiest hour, given how busy each interval was.  It goes from *first
+ * to *last.
+ */
+void
+csb_find_busiest_hour(const Period *period, const double *busyness, int *first, int *last)
 {
 	const HistoryInterval *intervals = period->intervals;
 	double		most = -1;
@@ -130,15 +194,11 @@ find_busiest_hour(const Period *period, const Doubts *doubts, int *first, int *l
 
 	for (int to = 0; to < period->count; to++)
 	{
-		if (doubts[to] == 0)
-			sum += busyness(period, &intervals[to].totals);
+		sum += busyness[to];
 
 		/* Drop intervals for as long as a whole hour is left. */
 		for (; from < to && interval_end(&intervals[to]) - intervals[from + 1].start >= SECS_PER_HOUR; from++)
-		{
-			if (doubts[from] == 0)
-				sum -= busyness(period, &intervals[from].totals);
-		}
+			sum -= busyness[from];
 
 		if (sum >= most)
 		{
@@ -156,18 +216,28 @@ timing_of(const Totals *totals)
 		return TIMING_NONE;
 	if (!csb_is_timed(totals))
 		return TIMING_SOME_SESSIONS;
-	if (!SERVER_COUNTS_RINGS && csb_modelled_reads(totals) < (1 - SPOILING_SHARE) * totals->io.reads)
+	if (!SERVER_COUNTS_RINGS && csb_ordinary_reads(totals) < (1 - MOST_SCANS_IN_TIMING) * totals->io.reads)
 		return TIMING_WITH_SCANS;
 	return TIMING_EXACT;
 }
 
 /*
- * Work out the time of a read from the totals of all intervals in an hour, and
- * of those among them whose timing is exact.
+ * Set bounds on the time of a read.  "all" is the sum of an hour's intervals,
+ * and "exact" the sum of those among them in which every read was timed.
  */
 static void
 time_reads(Comparison *result, const Totals *all, const Totals *exact)
 {
+	result->pages_per_call = all->io.read_calls == 0 ? 1 :
+		Max((double) all->io.timed_reads / all->io.read_calls, 1);
+
+	/*
+	 * On 15, reads that are reported late look like those of scans in their
+	 * own interval, though not in the sum.
+	 */
+	if (!SERVER_COUNTS_RINGS && timing_of(all) == TIMING_EXACT)
+		exact = all;
+
 	if (exact->io.timed_reads >= Max(Min(FEWEST_TIMED, all->io.timed_reads), 1))
 	{
 		result->timing = TIMING_EXACT;
@@ -180,12 +250,38 @@ time_reads(Comparison *result, const Totals *all, const Totals *exact)
 	if (result->timing == TIMING_WITH_SCANS)
 	{
 		/* At one extreme, the scans took no time at all. */
-		double		timed = Min(csb_modelled_reads(all), all->io.timed_reads);
+		double		timed = Min(csb_ordinary_reads(all), all->io.timed_reads);
 
 		result->most_ms = all->io.read_us / 1000.0 / Max(timed, 1);
 	}
 	else if (result->timing != TIMING_EXACT)
 		result->most_ms = Max(result->least_ms, SLOWEST_READ_MS);
+}
+
+/*
+ * Return the share of scans among the reads that a pool saves under the server's
+ * policy, or for today's pool, among those that probation saves.
+ */
+static double
+scans_among_saved(const ModelCounts *models, int factor)
+{
+	Policy		policy = factor == TODAYS_FACTOR ? POLICY_PROBATION : POLICY_SERVER;
+	double		all = (double) models->misses[POLICY_SERVER][TODAYS_FACTOR] -
+		models->misses[policy][factor];
+	double		scans = (double) models->scan_misses[POLICY_SERVER][TODAYS_FACTOR] -
+		models->scan_misses[policy][factor];
+
+	return all == 0 ? 0 : clamp_between(scans / all, 0, 1);
+}
+
+static void
+time_scans(Comparison *result, const IoCounts *io, double share)
+{
+	if (io->scan_read_us == 0 || io->scan_reads == 0)
+		return;
+	result->scan_share = share;
+	result->scan_ms = io->scan_read_us / 1000.0 / io->scan_reads;
+	result->scan_pages_per_call = (double) io->scan_reads / Max(io->scan_read_calls, 1);
 }
 
 /*
@@ -196,10 +292,10 @@ static void
 take_rates(Comparison *result, const Totals *hour, int factor)
 {
 	double		reads = hour->io.reads + Max(csb_unreported_misses(hour), 0);
-	double		seconds = Max(hour->seconds, LEAST_OVERLAP);
+	double		seconds = Max(hour->seconds, ROUNDING);
 
 	result->observed = reads / seconds;
-	result->by_rings = (SERVER_COUNTS_RINGS ? hour->io.ring_reads :
+	result->by_rings = (SERVER_COUNTS_RINGS ? csb_unmodelled_ring_reads(hour) :
 						hour->io.reads - csb_modelled_reads(hour)) / seconds;
 
 	for (int policy = 0; policy < NUM_POLICIES; policy++)
@@ -210,21 +306,27 @@ take_rates(Comparison *result, const Totals *hour, int factor)
 }
 
 /*
- * Return the doubts about an hour's totals.  Sessions report their reads a
- * second or more late, which is much of a short period.  Our rates allow for
- * that, so we bear with more of it than the forecast does.  On 15, the reads
- * that we did not see count as those of rings.
+ * Return those of the relevant caveats that apply to an hour's totals.
  */
 static Doubts
-doubts_of_hour(const Totals *hour, int factor)
+doubts_of_hour(const Totals *hour, int factor, Doubts relevant)
 {
 	Doubts		doubts = csb_doubts(hour, factor);
 
-	if (fabs(csb_unreported_misses(hour)) <= UNMATCHED_SHARE * Max(hour->misses, hour->io.reads))
-		doubts &= ~(DOUBT(STATISTICS_LATE) | DOUBT(UNSEEN_READS));
+	/*
+	 * Replay, or a late worker, also sets our count of misses apart from the
+	 * server's count of reads, but leaves the latter right.
+	 */
+	bool		explained = doubts & ~relevant & (DOUBT(REPLAY) | DOUBT(LATE));
+
+	doubts &= ~DOUBTS_OF_REPORTING;
+	if (!explained)
+		doubts |= csb_reporting_doubts(hour);
+
+	/* On 15, the reads that we did not see count as those of rings. */
 	if (!SERVER_COUNTS_RINGS)
 		doubts &= ~DOUBT(UNSEEN_READS);
-	return doubts;
+	return doubts & relevant;
 }
 
 /*
@@ -257,6 +359,8 @@ remedy_for(const Period *period, Caveat caveat, int factor)
 			return "Ask again when queries do most of the reading, or ask the primary.";
 		case CAVEAT_STATISTICS_LATE:
 			return "Ask again in 1 min, or when any long statements have ended.";
+		case CAVEAT_UNSEEN_READS:
+			return "Ask about a period that has all of any long statement, or none of it.";
 		case CAVEAT_MODEL_MISMATCH:
 			return "Ask again under another load; for this one, only a restart can tell.";
 		case CAVEAT_LEARNING:
@@ -270,16 +374,17 @@ remedy_for(const Period *period, Caveat caveat, int factor)
 }
 
 /*
- * Compare a pool with today's.  Only the given doubts are held against it.
+ * Compare a pool with today's, ignoring all caveats but the relevant ones.
  */
 static Comparison
 compare(const Period *period, int factor, Doubts relevant)
 {
 	const double *thresholds = period->question->thresholds;
 	Doubts	   *doubts = palloc(period->count * sizeof(Doubts));
+	double	   *busyness = palloc0(period->count * sizeof(double));
 	Comparison	result = {0};
 	Totals		kept = {0};
-	Totals		spoilt = {0};	/* left out, other than for learning */
+	Totals		doubted = {0};	/* left out, unless only for learning */
 	Totals		hour = {0};
 	Totals		exactly_timed = {0};
 	double		lost_reads[NUM_CAVEATS] = {0};
@@ -294,17 +399,18 @@ compare(const Period *period, int factor, Doubts relevant)
 		const HistoryInterval *interval = &period->intervals[i];
 		Caveat		caveat;
 
-		/* This covers today's row too, whose doubts all the others share. */
+		/* A caveat about today's pool applies to every other pool as well. */
 		doubts[i] = csb_interval_doubts(interval, factor) & relevant;
 		if (doubts[i] == 0)
 		{
 			csb_add_totals(&kept, &interval->totals);
+			busyness[i] = reading_of(period, &interval->totals);
 			result.covered += share_of(period, interval);
 			continue;
 		}
 
 		if (doubts[i] & ~DOUBTS_OF_LEARNING)
-			csb_add_totals(&spoilt, &interval->totals);
+			csb_add_totals(&doubted, &interval->totals);
 		caveat = pg_rightmost_one_pos32(doubts[i]);
 		lost_reads[caveat] += interval->totals.io.reads + 1;
 		if (lost_reads[caveat] > lost_reads[main_loss])
@@ -312,10 +418,12 @@ compare(const Period *period, int factor, Doubts relevant)
 	}
 	if (lost_reads[main_loss] > 0)
 		result.left_out = csb_first_caveat(1 << main_loss);
-	result.lacks_peak = spoilt.io.reads > kept.io.reads &&
-		spoilt.io.reads * kept.seconds > 2 * kept.io.reads * spoilt.seconds;
 
-	find_busiest_hour(period, doubts, &first, &last);
+	/* Did we leave out most of the reads, and at over twice the others' rate? */
+	result.busy_part_in_doubt = doubted.io.reads > kept.io.reads &&
+		doubted.io.reads * kept.seconds > 2 * kept.io.reads * doubted.seconds;
+
+	csb_find_busiest_hour(period, busyness, &first, &last);
 	for (int i = first; i <= last; i++)
 	{
 		if (doubts[i] != 0)
@@ -326,17 +434,24 @@ compare(const Period *period, int factor, Doubts relevant)
 	}
 	take_rates(&result, &hour, factor);
 	time_reads(&result, &hour, &exactly_timed);
-	pfree(doubts);
 
-	/* A whole day with few reads is an answer in itself. */
+	/* The load is judged by what saving all of its modelled reads would gain. */
+	time_scans(&result, &hour.io, relevant == DOUBTS_OF_LOAD ?
+			   1 - csb_ordinary_reads(&hour) / Max(csb_modelled_reads(&hour), 1) :
+			   scans_among_saved(&hour.models, factor));
+	pfree(doubts);
+	pfree(busyness);
+
+	/* If a whole day had few reads, there is no point in waiting for more. */
 	if (relevant == DOUBTS_OF_LOAD || kept.seconds >= thresholds[SHRINK_HOURS] * SECS_PER_HOUR)
 		needed = 0;
-	remaining = doubts_of_hour(&hour, factor) & relevant;
+	result.hours_doubts = csb_doubts(&hour, factor);
+	remaining = doubts_of_hour(&hour, factor, relevant);
 
 	if (kept.seconds > 0 && kept.io.reads >= needed && remaining == 0)
 		return result;
 
-	/* If what is left is too little, blame whatever has taken the most. */
+	/* Too little is left, so name the caveat that cost us the most reads. */
 	if (result.left_out != NULL && (kept.seconds == 0 || lost_reads[main_loss] > kept.io.reads))
 		remaining = 1 << main_loss;
 	if (remaining != 0)
@@ -355,12 +470,12 @@ compare(const Period *period, int factor, Doubts relevant)
 	return result;
 }
 
-/* What stands for every comparison if the period has no interval */
+/* For a period with no interval: a comparison that only says why there is none */
 static Comparison
 no_comparison(const Question *question)
 {
 	const Absence *absence = &question->server.absence;
-	Comparison	result = {.timing = TIMING_NONE};
+	Comparison	result = {.timing = TIMING_NONE,.pages_per_call = 1};
 
 	if (question->past.history == NULL)
 	{
@@ -384,14 +499,47 @@ csb_gather_evidence(const Question *question, Evidence *evidence)
 	evidence->server = &question->server;
 	evidence->thresholds = question->thresholds;
 	find_period(question, &evidence->period);
+	sum_period(&evidence->period);
 
 	evidence->load = period->count == 0 ? no_comparison(question) :
 		compare(period, TODAYS_FACTOR, DOUBTS_OF_LOAD);
 
-	/* We suppose that no pool saves a ring's reads, so those are no doubt. */
+	/* We suppose that no pool saves unmodelled reads, so ignore that caveat. */
 	for (int factor = 0; factor < NUM_FACTORS; factor++)
 		evidence->pools[factor] = period->count == 0 ? evidence->load :
 			compare(period, factor, ~DOUBT(RING_READS));
+}
+
+/*
+ * Return the time for each page below which calls of so many pages are taken to
+ * come from the kernel's cache.
+ */
+static double
+cached_page_ms(const Evidence *evidence, double pages)
+{
+	/*
+	 * With direct I/O no cache serves a read.  If it seems quick, it was
+	 * started ahead of time, and only the waiting for it was timed.
+	 */
+	if (evidence->server->direct_io)
+		return 0;
+
+	/*
+	 * The threshold is for a call that reads one page.  Divided among
+	 * sixteen, a device's time would look like a cache's.
+	 */
+	return evidence->thresholds[CACHED_MS] * (1 + (pages - 1) * FURTHER_PAGE_COST) / pages;
+}
+
+/*
+ * Return the waiting that goes with so many saved reads, if those that are not
+ * by scans take read_ms each.
+ */
+double
+csb_waiting_ms(const Comparison *comparison, double saved, double read_ms)
+{
+	return saved * (comparison->scan_share * comparison->scan_ms +
+					(1 - comparison->scan_share) * read_ms);
 }
 
 /*
@@ -401,12 +549,25 @@ Worth
 csb_worth(const Evidence *evidence, const Comparison *comparison, double saved)
 {
 	double		least_saved_ms = evidence->thresholds[MIN_SAVED_MS];
+	double		cached_ms = cached_page_ms(evidence, comparison->pages_per_call);
 
 	/*
-	 * With direct I/O no cache serves a read.  If it seems quick, it was
-	 * started ahead of time, and only the waiting for it was timed.
+	 * Judge the scans first, and then the other reads by what is left to
+	 * save.
 	 */
-	double		cached_ms = evidence->server->direct_io ? 0 : evidence->thresholds[CACHED_MS];
+	if (comparison->scan_share > 0)
+	{
+		bool		cheap = comparison->scan_ms <
+			cached_page_ms(evidence, comparison->scan_pages_per_call);
+
+		if (!cheap)
+			least_saved_ms -= csb_waiting_ms(comparison, saved, 0);
+		if (!cheap && least_saved_ms <= 0)
+			return WORTH_IT;
+		if (comparison->scan_share > NEARLY_ALL && comparison->timing == TIMING_NONE)
+			return cheap ? WORTH_TOO_CHEAP : WORTH_TOO_LITTLE;
+		saved *= 1 - comparison->scan_share;
+	}
 
 	if (comparison->timing != TIMING_NONE && comparison->most_ms < cached_ms)
 		return WORTH_TOO_CHEAP;

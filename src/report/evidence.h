@@ -8,8 +8,14 @@
 #ifndef CSB_EVIDENCE_H
 #define CSB_EVIDENCE_H
 
-#include "lib/stringinfo.h"
 #include "report/report.h"
+
+/*
+ * A verdict that nothing is needed must rest on this share of a period that was
+ * asked for, or else on so many seconds.
+ */
+#define LEAST_SHARE		0.5
+#define LEAST_SECONDS	30
 
 /* The intervals that overlap the time that was asked about */
 typedef struct Period
@@ -20,23 +26,28 @@ typedef struct Period
 	const HistoryInterval *intervals;
 	int			count;
 
-	/* Their sums, whatever doubts there are */
+	/* Their sums and peaks, including those of intervals with a caveat */
 	Totals		totals;
 	HandCounts	hand;
+	Peaks		peaks;
+
+	/* What was in use then, which today's settings need not tell */
+	bool		our_sweep;
+	bool		probation;
 } Period;
 
-/* Why there is no telling what a read costs, if that is so */
+/* Whether the mean time of a read is exact, and if not, why */
 typedef enum Timing
 {
 	TIMING_EXACT,
 	TIMING_NONE,
 	TIMING_SOME_SESSIONS,
-	TIMING_WITH_SCANS,			/* 15 times those with all other reads */
+	TIMING_WITH_SCANS,			/* PostgreSQL 15 mixes in the times of scans */
 } Timing;
 
 /*
- * Another pool beside today's, in the busiest hour of the intervals in which
- * neither is in doubt
+ * A pool of another size, compared with today's in the busiest hour.  Intervals
+ * with a caveat are left out.
  */
 typedef struct Comparison
 {
@@ -46,19 +57,26 @@ typedef struct Comparison
 	const char *remedy;
 
 	double		covered;		/* the share of the period that it rests on */
-	const CaveatWords *left_out;	/* the main cause for the rest, or NULL */
-	bool		lacks_peak;		/* is the rest much the busier part? */
+	const CaveatWords *left_out;	/* the main caveat of the rest, or NULL */
+	bool		busy_part_in_doubt; /* was the rest much busier? */
+	Doubts		hours_doubts;	/* all caveats about that hour's sum */
 
 	/* Reads a second */
 	double		observed;
 	double		by_rings;		/* those of them that the models leave out */
-	double		today[NUM_POLICIES];
-	double		other[NUM_POLICIES];
+	double		today[NUM_POLICIES];	/* with today's pool */
+	double		other[NUM_POLICIES];	/* with the other one */
 
-	/* Bounds on the time of a read that the models cover */
+	/* Bounds on the time of a read that the models cover, but for scans */
 	Timing		timing;
 	double		least_ms;
 	double		most_ms;
+	double		pages_per_call; /* 1 unless the server counts its calls */
+
+	/* Scans read in runs, so where the server times them apart, so do we. */
+	double		scan_share;		/* of the reads that are saved; otherwise 0 */
+	double		scan_ms;		/* for each page */
+	double		scan_pages_per_call;
 } Comparison;
 
 /* Whether saving some reads is worth a change */
@@ -66,8 +84,8 @@ typedef enum Worth
 {
 	WORTH_IT,
 	WORTH_UNKNOWN,				/* the time of a read is too uncertain */
-	WORTH_TOO_CHEAP,
-	WORTH_TOO_LITTLE,
+	WORTH_TOO_CHEAP,			/* they come from the kernel's cache */
+	WORTH_TOO_LITTLE,			/* they make too little waiting in all */
 } Worth;
 
 /* All that the verdicts on a period go by */
@@ -94,34 +112,21 @@ pool_bytes(int factor)
 	return (int64) (csb_size_factors[factor] * NBuffers) * BLCKSZ;
 }
 
-/* evidence.c */
+/* When our sweep's counters were last reset, by the history's clock */
+static inline double
+counted_since(const Question *question)
+{
+	int64		age = question->past.wall_now - question->server.searches.since;
+
+	return question->past.now - (double) age / USECS_PER_SEC;
+}
+
 extern void csb_gather_evidence(const Question *question, Evidence *evidence);
-extern double csb_peak_rate(const Period *period, const HistoryInterval *interval, double count);
+extern void csb_find_busiest_hour(const Period *period, const double *busyness,
+								  int *first, int *last);
 extern double csb_watched_share(const Period *period);
+extern bool csb_covers_enough(const Period *period, double covered);
+extern double csb_waiting_ms(const Comparison *comparison, double saved, double read_ms);
 extern Worth csb_worth(const Evidence *evidence, const Comparison *comparison, double saved);
-
-/* verdicts.c */
-extern void csb_judge(const Evidence *evidence, Verdict *verdicts);
-extern Verdict csb_unknown(const Comparison *comparison);
-extern Verdict csb_unknown_worth(const Comparison *comparison, const char *change,
-								 double now, double then);
-extern const char *csb_why_nothing_pays(const Evidence *evidence);
-extern char *csb_pool_size(int factor);
-extern char *csb_time_of(const Evidence *evidence, double time);
-
-/* pool.c */
-extern Verdict csb_judge_pool(const Evidence *evidence, Policy policy);
-
-/* patch.c */
-extern Verdict csb_judge_probation(const Evidence *evidence);
-extern Verdict csb_judge_batches(const Evidence *evidence);
-extern Verdict csb_judge_stalls(const Evidence *evidence);
-
-/* gainers.c */
-extern void csb_write_gainers(StringInfo out, const Evidence *evidence, const Verdict *verdicts);
-
-/* steps.c */
-extern void csb_write_steps(StringInfo out, const ServerFacts *server, const Verdict *verdicts,
-							double reads);
 
 #endif							/* CSB_EVIDENCE_H */

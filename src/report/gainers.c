@@ -7,11 +7,20 @@
  */
 #include "postgres.h"
 
-#include "report/evidence.h"
+#include "report/reasons.h"
+#include "report/verdicts.h"
 #include "utils/builtins.h"
 
-/* The most relations in one list */
-#define MAX_NAMED	5
+/* The most relations that are named */
+#define MAX_NAMED	4
+
+/* A change that the report advises */
+typedef struct Change
+{
+	const char *name;
+	Policy		policy;
+	int			factor;
+} Change;
 
 /*
  * Quote a name for SQL, and so that it stays on its line.  Anybody can name a
@@ -37,16 +46,17 @@ quote_name(const char *name)
 	return has_control ? psprintf("U&%s", escaped->data) : quoted;
 }
 
-/* Return what to call a relation, or NULL if it is gone. */
 static const char *
 describe(const Share *share)
 {
+	if (!OidIsValid(share->file.filenode))
+		return "all other relations together";
 	if (share->elsewhere && share->database != NULL)
 		return psprintf("relfilenode %u; for its name, connect to database %s",
 						share->file.filenode, quote_name(share->database));
 	if (share->schema != NULL && share->name != NULL)
 		return psprintf("%s.%s", quote_name(share->schema), quote_name(share->name));
-	return NULL;
+	return "files that are gone, as their relations were dropped, truncated or rewritten";
 }
 
 /*
@@ -55,90 +65,134 @@ describe(const Share *share)
  * Today's pool is compared with the server's policy.
  */
 static int64
-gain_of(const Share *share, Policy policy, int factor)
+gain_of(const Share *share, const Change *change)
 {
-	if (factor == TODAYS_FACTOR)
-		return share->saved[policy][factor] - share->saved[POLICY_SERVER][factor];
-	return share->saved[policy][factor] - share->saved[policy][TODAYS_FACTOR];
+	Policy		before = change->factor == TODAYS_FACTOR ? POLICY_SERVER : change->policy;
+
+	return share->saved[change->policy][change->factor] - share->saved[before][TODAYS_FACTOR];
 }
 
 /*
- * List the relations that would save most reads with a pool and a policy.
+ * Return the share that gains most from any of the changes, of those that are
+ * not named yet.  Return -1 if none gains.
  */
-static void
-write_list(StringInfo out, const Breakdown *breakdown, const char *change, Policy policy, int factor)
+static int
+best_share(const Breakdown *breakdown, const bool *named,
+		   const Change *changes, int count)
 {
-	bool		named[MAX_LISTED] = {0};
+	int			best = -1;
+	int64		most = 0;
 
-	for (int count = 0; count < MAX_NAMED; count++)
-	{
-		int			best = -1;
-		int64		most = 0;
-		const CaveatWords *caveat;
-
-		for (int i = 0; i < breakdown->listed; i++)
-		{
-			const Share *share = &breakdown->shares[i];
-
-			if (!named[i] && gain_of(share, policy, factor) > most &&
-				(share->doubts[factor] & DOUBT(TOO_FEW_SAMPLES)) == 0 && describe(share) != NULL)
-			{
-				best = i;
-				most = gain_of(share, policy, factor);
-			}
-		}
-		if (best < 0)
-			return;
-
-		named[best] = true;
-		caveat = csb_first_caveat(breakdown->shares[best].doubts[factor]);
-		if (count == 0)
-			appendStringInfo(out, "Reads that %s would have saved since the last reset:\n", change);
-		appendStringInfo(out, "%14lld  %s%s\n", (long long) most, describe(&breakdown->shares[best]),
-						 caveat ? psprintf("  (%s)", caveat->code) : "");
-	}
-}
-
-static void
-write_scanned(StringInfo out, const Breakdown *breakdown)
-{
-	for (int i = 0, count = 0; i < breakdown->listed && count < MAX_NAMED; i++)
+	for (int i = 0; i <= breakdown->listed; i++)
 	{
 		const Share *share = &breakdown->shares[i];
 
-		if (!share->scanned || describe(share) == NULL)
-			continue;
-		if (count++ == 0)
-			appendStringInfoString(out, "Scanned through rings since the last reset, which no saving includes:\n");
-		appendStringInfo(out, "%14s  %s\n", "", describe(share));
+		for (const Change *change = changes; change < changes + count; change++)
+		{
+			if (!named[i] && gain_of(share, change) > most &&
+				(share->doubts[change->factor] & DOUBT(TOO_FEW_SAMPLES)) == 0)
+			{
+				best = i;
+				most = gain_of(share, change);
+			}
+		}
 	}
+	return best;
+}
+
+/* The relations' counts have no history, so they may be of another time. */
+static const char *
+counted_time(const Evidence *evidence)
+{
+	const Period *period = &evidence->period;
+	History    *history = period->question->past.history;
+
+	if (period->intervals[0].start == history->last_reset &&
+		period->intervals + period->count > current_interval(history))
+		return "in this window";
+	return psprintf("since %s, not in this window",
+					csb_time_of(evidence, history->last_reset));
 }
 
 /*
- * If more memory or probation is advised, say what it is for.
+ * If more memory or probation is advised, list the relations that would gain
+ * most, with a column for each of those changes.
  */
 void
 csb_write_gainers(StringInfo out, const Evidence *evidence, const Verdict *verdicts)
 {
-	const Period *period = &evidence->period;
-	const Question *question = period->question;
+	const Breakdown *breakdown = evidence->period.question->breakdown;
 	const Verdict *pool = &verdicts[TOPIC_POOL];
 	VerdictKind probation = verdicts[TOPIC_PROBATION].kind;
-	int			start = out->len;
-
-	if (pool->kind != VERDICT_GROW && probation != VERDICT_USE)
-		return;
+	bool		named[MAX_LISTED + 1] = {0};
+	Change		changes[2];
+	int			count = 0;
 
 	if (pool->kind == VERDICT_GROW)
-		write_list(out, question->breakdown, psprintf("a pool of %s", csb_pool_size(pool->factor)),
-				   probation == VERDICT_IN_USE ? POLICY_PROBATION : POLICY_SERVER, pool->factor);
+	{
+		changes[count].name = csb_pool_size(pool->factor);
+		changes[count].policy = probation == VERDICT_IN_USE ? POLICY_PROBATION : POLICY_SERVER;
+		changes[count++].factor = pool->factor;
+	}
 	if (probation == VERDICT_USE)
-		write_list(out, question->breakdown, "probation", POLICY_PROBATION, TODAYS_FACTOR);
-	write_scanned(out, question->breakdown);
+	{
+		changes[count].name = "probation";
+		changes[count].policy = POLICY_PROBATION;
+		changes[count++].factor = TODAYS_FACTOR;
+	}
 
-	if (out->len > start &&
-		(period->intervals[0].start != question->past.history->last_reset ||
-		 period->intervals + period->count <= current_interval(question->past.history)))
-		appendStringInfo(out, "Those figures are for all the time since %s, not for this report's window.\n",
-						 csb_time_of(evidence, question->past.history->last_reset));
+	for (int line = 0; line < MAX_NAMED; line++)
+	{
+		int			best = best_share(breakdown, named, changes, count);
+		const Share *share;
+		Doubts		doubts = 0;
+
+		if (best < 0)
+			return;
+		named[best] = true;
+		share = &breakdown->shares[best];
+
+		if (line == 0)
+		{
+			for (int i = 0; i < count; i++)
+				appendStringInfo(out, "%14s ", psprintf("by %s", changes[i].name));
+			appendStringInfo(out, " reads saved %s\n", counted_time(evidence));
+		}
+		for (int i = 0; i < count; i++)
+		{
+			appendStringInfo(out, "%14lld ", (long long) gain_of(share, &changes[i]));
+			doubts |= share->doubts[changes[i].factor];
+		}
+		appendStringInfo(out, " %s%s%s\n", describe(share),
+						 share->scanned ? "  (scanned)" : "",
+						 doubts ? psprintf("  (%s)", csb_first_caveat(doubts)->code) : "");
+	}
+}
+
+/*
+ * If a scanned table would stay in the pool once it was there, say so.
+ */
+void
+csb_write_prewarming(StringInfo out, const Evidence *evidence)
+{
+	const Breakdown *breakdown = evidence->period.question->breakdown;
+	const Share *share;
+	const char *name;
+
+	if (evidence->period.count == 0 || breakdown->prewarm_percent <= 0 ||
+		breakdown->prewarm_percent < evidence->thresholds[MIN_PERCENT] ||
+		csb_why_reads_cost_little(evidence) != NULL)
+		return;
+	share = &breakdown->to_prewarm;
+	if (share->elsewhere ? share->database == NULL : share->name == NULL)
+		return;
+
+	name = describe(share);
+	appendStringInfo(out, "A scanned table would stay in the pool, and save at least %.0f%% of the reads %s: %s\n",
+					 breakdown->prewarm_percent, counted_time(evidence), name);
+
+	/* regclass does not understand the escapes that quote_name() can make. */
+	if (!share->elsewhere)
+		appendStringInfo(out, "    SELECT pg_prewarm(%s);  -- now and after each restart; needs CREATE EXTENSION pg_prewarm\n",
+						 strchr(name, '\\') ? psprintf("%u", share->relid) : quote_literal_cstr(name));
 }

@@ -3,35 +3,38 @@
  * pool.c
  *	  The verdict on the size of the pool.
  *
- * Growing is judged by the period's busiest hour.  A larger pool may save all of
- * the reads that go through rings, or none, and we suppose none.  Shrinking can
- * do harm, so it must hold in every interval.
+ * Growing is judged by the period's busiest hour.  A larger pool may save some
+ * of the reads that the models leave out, but we suppose that it saves none.
+ * Shrinking can do harm, so it must have been safe in every short interval.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
-#include "report/evidence.h"
+#include "report/verdicts.h"
 
 #define LARGEST_FACTOR		(NUM_FACTORS - 1)
 
-/* Small steps save little, so "keep" waits until this many pools are known. */
-#define ENOUGH_TO_KEEP		2
+/*
+ * A slightly larger pool saves little even where a much larger one would pay.
+ * So "keep" needs figures for a pool of at least this many times today's.
+ */
+#define LEAST_KNOWN_FACTOR		2
 
-/* Rings get a mention if they make this share of the reads. */
+/* A verdict mentions the unmodelled reads if they are over this share. */
 #define NOTABLE_SHARE		0.04
 
-/* So many uses of pages a second are next to nothing. */
+/* A server that uses no more pages a second than this counts as idle. */
 #define IDLE_RATE			10
 
 /* The server refuses a smaller pool. */
 #define FEWEST_BUFFERS		16
 
 /*
- * The doubts that rule out a smaller pool.  While the advisor learns, all
- * models miss alike.  What a ring reads now, it would read then too.
+ * These caveats show only in a sum of intervals.  They mean that the models may
+ * lack some of the load, which a smaller pool would have to read.
  */
-#define DOUBTS_OF_SHRINKING (~(DOUBT(PROBATION_LEARNING) | DOUBT(RING_READS)))
+#define DOUBTS_OF_MODELS	(DOUBT(UNSEEN_READS) | DOUBT(MODEL_MISMATCH))
 
 static double
 percent_for(const Evidence *evidence, Policy policy, int factor)
@@ -79,8 +82,10 @@ saves_enough(const Evidence *evidence, Policy policy, int factor)
 }
 
 /*
- * Return the larger pool that saves the most beyond what its memory must, or
- * today's if none does.  One that is worth its waiting beats any that is not.
+ * Of the larger pools that save enough reads, return the best, or today's if
+ * there is none.  One that also saves enough waiting comes first.  Among equals,
+ * we charge min_percent for each further pool of memory, and take the one with
+ * the largest saving left.
  */
 static int
 best_larger(const Evidence *evidence, Policy policy)
@@ -106,7 +111,7 @@ best_larger(const Evidence *evidence, Policy policy)
 	return best;
 }
 
-/* Return the largest pool that is known, or today's. */
+/* Return the largest pool whose figures can be trusted, or today's. */
 static int
 largest_known(const Evidence *evidence)
 {
@@ -117,9 +122,9 @@ largest_known(const Evidence *evidence)
 	return factor;
 }
 
-/* A sentence to follow a verdict, if there are pools that it cannot speak for */
+/* A sentence to follow a verdict, if the largest pools have no figures yet */
 static const char *
-more_may_pay(const Evidence *evidence)
+note_on_larger_pools(const Evidence *evidence)
 {
 	int			known = largest_known(evidence);
 
@@ -131,13 +136,10 @@ more_may_pay(const Evidence *evidence)
 static void
 advise_pool(Verdict *verdict, VerdictKind kind, int factor)
 {
-	long long	kilobytes = pool_bytes(factor) / 1024;
-
 	verdict->kind = kind;
 	verdict->factor = factor;
 	verdict->setting = SETTING_SHARED_BUFFERS;
-	verdict->value = kilobytes % 1024 == 0 ? psprintf("%lldMB", kilobytes / 1024) :
-		psprintf("%lldkB", kilobytes);
+	verdict->value = csb_pool_setting(pool_bytes(factor));
 }
 
 static Verdict
@@ -153,7 +155,7 @@ keep(const Comparison *basis, const char *why)
 	};
 
 	if (rings_matter(basis))
-		verdict.reason = psprintf("%s  That leaves out scans and vacuum, with %.0f%% of the reads.",
+		verdict.reason = psprintf("%s  That leaves out vacuum, COPY and unfinished scans, with %.0f%% of the reads.",
 								  verdict.reason, 100 * basis->by_rings / basis->observed);
 	return verdict;
 }
@@ -167,7 +169,7 @@ judge_growing(const Evidence *evidence, Policy policy)
 	int			factor = best_larger(evidence, policy);
 	int			known = largest_known(evidence);
 	const Comparison *pool = &evidence->pools[factor == TODAYS_FACTOR ? known : factor];
-	const char *nothing_pays = csb_why_nothing_pays(evidence);
+	const char *costs_little = csb_why_reads_cost_little(evidence);
 	const char *size = csb_pool_size(factor);
 	double		percent = percent_for(evidence, policy, factor);
 	double		saved = pool->today[policy] - pool->other[policy];
@@ -185,79 +187,61 @@ judge_growing(const Evidence *evidence, Policy policy)
 		advise_pool(&verdict, VERDICT_GROW, factor);
 		verdict.reason = psprintf("Grow it to %s: %s%.0f%% fewer reads, and %.0f ms less waiting a second.%s",
 								  size, rings_matter(pool) ? "at least " : "", percent,
-								  saved * pool->least_ms, more_may_pay(evidence));
+								  csb_waiting_ms(pool, saved, pool->least_ms), note_on_larger_pools(evidence));
 		return verdict;
 	}
 
-	if (nothing_pays != NULL)
-		return keep(&evidence->load, nothing_pays);
+	if (costs_little != NULL)
+		return keep(&evidence->load, costs_little);
 	if (factor != TODAYS_FACTOR && worth == WORTH_UNKNOWN)
 		return csb_unknown_worth(pool, size, pool->today[policy], pool->other[policy]);
-	if (csb_size_factors[known] < ENOUGH_TO_KEEP)
+	if (csb_size_factors[known] < LEAST_KNOWN_FACTOR)
 		return csb_unknown(&evidence->pools[known + 1]);
-	if (pool->lacks_peak)
+	if (pool->busy_part_in_doubt)
 		return csb_unknown(pool);
 
 	if (factor == TODAYS_FACTOR)
-		return keep(pool, psprintf("A larger one would save too few reads.%s", more_may_pay(evidence)));
+		return keep(pool, psprintf("A larger one would save too few reads.%s", note_on_larger_pools(evidence)));
 	if (worth == WORTH_TOO_CHEAP)
 		return keep(pool, psprintf("%s would save %.0f%% of the reads, but they are as cheap as from the kernel's cache.",
 								   size, percent));
 	return keep(pool, psprintf("%s would save only %.0f ms of waiting a second.%s",
-							   size, saved * pool->most_ms, more_may_pay(evidence)));
+							   size, csb_waiting_ms(pool, saved, pool->most_ms), note_on_larger_pools(evidence)));
 }
 
-/* What a smaller pool would have done in a period's worst interval */
-typedef struct Shrinking
-{
-	double		added;			/* reads a second */
-	double		reads;			/* the same with today's pool */
-	const HistoryInterval *doubted; /* the last one in doubt, or NULL */
-	Doubts		doubts;
-} Shrinking;
-
-static Shrinking
-try_shrinking(const Evidence *evidence, Policy policy, int factor)
+/*
+ * If we cannot trust what the models say of a smaller pool, say why.  Otherwise
+ * return NULL.
+ */
+static const char *
+doubt_about_shrinking(const Evidence *evidence, Policy policy, int factor)
 {
 	const Period *period = &evidence->period;
+	const SmallerPeaks *worst = &period->peaks.smaller[factor];
 	double		harmless = evidence->thresholds[SHRINK_READS];
-	Shrinking	result = {0};
+	Doubts		of_interval = 0;
+	Doubts		of_sums = DOUBTS_OF_MODELS &
+		(csb_doubts(&period->totals, factor) | evidence->pools[factor].hours_doubts);
 
-	for (int i = 0; i < period->count; i++)
-	{
-		const HistoryInterval *interval = &period->intervals[i];
-		const Totals *totals = &interval->totals;
-		Doubts		doubts = csb_interval_doubts(interval, factor) & DOUBTS_OF_SHRINKING;
-		double		added = csb_further_reads(totals, policy, factor) -
-			csb_further_reads(totals, policy, TODAYS_FACTOR);
-		double		used = totals->io.reads + totals->io.hits + totals->misses +
-			totals->models.real_hits * PAGES_PER_SAMPLE;
+	/*
+	 * The worker is late just when the server is busy, so an interval with a
+	 * caveat cannot be left out, unless it was next to idle.
+	 */
+	if (worst->doubted_uses > Min(harmless, IDLE_RATE))
+		of_interval = worst->doubts;
 
-		/* Even a few of a scan's hits can be more reads than are allowed. */
-		if (csb_peak_rate(period, interval, Max(added, 0) + totals->io.scan_hits) > harmless &&
-			totals->io.scan_hits > 0)
-			doubts |= DOUBT(RING_HITS);
-
-		/*
-		 * The worker is late just when the server is busy, so a doubt counts
-		 * unless next to nothing was used.  If the worker is overdue, or
-		 * replay is at work, we cannot tell that either.
-		 */
-		if ((doubts & (DOUBT(BEHIND) | DOUBT(REPLAY))) ||
-			(doubts != 0 && csb_peak_rate(period, interval, used) > Min(harmless, IDLE_RATE)))
-		{
-			result.doubted = interval;
-			result.doubts = doubts;
-		}
-
-		if (i == 0 || csb_peak_rate(period, interval, added) > result.added)
-		{
-			result.added = csb_peak_rate(period, interval, added);
-			result.reads = csb_peak_rate(period, interval, totals->io.reads);
-		}
-	}
-	result.added = Max(result.added, 0);
-	return result;
+	/* Even a few of a scan's hits can be more reads than are allowed. */
+	if ((of_interval & DOUBT(RING_HITS)) ||
+		worst->added_with_scans[policy] > harmless)
+		return "A smaller one may lose a table that vacuum, COPY or an unfinished scan reads through a ring.";
+	if (of_interval != 0)
+		return psprintf("A smaller one is in doubt (%s) at %s.",
+						csb_first_caveat(of_interval)->code,
+						csb_time_of(evidence, worst->doubted_start));
+	if (of_sums != 0)
+		return psprintf("A smaller one is in doubt (%s).",
+						csb_first_caveat(of_sums)->code);
+	return NULL;
 }
 
 /*
@@ -273,55 +257,61 @@ judge_shrinking(const Evidence *evidence, Policy policy, Verdict *verdict)
 
 	for (int factor = 0; factor < TODAYS_FACTOR; factor++)
 	{
-		Shrinking	shrinking = try_shrinking(evidence, policy, factor);
+		const SmallerPeaks *worst = &period->peaks.smaller[factor];
+		double		added = worst->added[policy];
 		const char *size = csb_pool_size(factor);
 
 		if (pool_bytes(factor) < FEWEST_BUFFERS * BLCKSZ ||
-			shrinking.added > evidence->thresholds[SHRINK_READS])
+			added > evidence->thresholds[SHRINK_READS])
 			continue;
 
-		if (shrinking.doubts & (DOUBT(RING_HITS) | DOUBT(WOULD_BE_RING)))
-			obstacle = "A smaller one may lose a table that is scanned through a ring.";
-		else if (shrinking.doubted != NULL)
-			obstacle = psprintf("A smaller one is in doubt (%s) at %s.",
-								csb_first_caveat(shrinking.doubts)->code,
-								csb_time_of(evidence, shrinking.doubted->start));
-		else if (period->totals.seconds < hours * SECS_PER_HOUR)
+		obstacle = doubt_about_shrinking(evidence, policy, factor);
+		if (obstacle != NULL)
+			continue;
+
+		if (period->totals.seconds < hours * SECS_PER_HOUR)
 		{
-			obstacle = psprintf("%s would have done so far, but shrinking needs %g hours of evidence.", size, hours);
+			obstacle = psprintf("%s would have done so far, but shrinking needs %g hours of evidence.",
+								size, hours);
 			if (verdict->kind == VERDICT_KEEP)
-				verdict->remedy = psprintf("Change nothing.  Ask again once the period covers %g hours.", hours);
+				verdict->remedy = psprintf("Change nothing.  Ask again once the period covers %g hours.",
+										   hours);
 			break;
 		}
-		else
-		{
-			memset(verdict, 0, sizeof(Verdict));
-			verdict->reason = psprintf("Shrink it to %s.  That would add at most %.0f reads a second.",
-									   size, shrinking.added);
-			verdict->has_reads = true;
-			verdict->reads_now = shrinking.reads;
-			verdict->reads_then = shrinking.reads + shrinking.added;
-			verdict->covered = csb_watched_share(period);
-			advise_pool(verdict, VERDICT_SHRINK, factor);
-			return;
-		}
+
+		memset(verdict, 0, sizeof(Verdict));
+		verdict->reason = psprintf("Shrink it to %s.  That would add at most %.0f reads a second.",
+								   size, added);
+		verdict->has_reads = true;
+		verdict->reads_now = worst->reads[policy];
+		verdict->reads_then = worst->reads[policy] + added;
+		verdict->covered = csb_watched_share(period);
+		advise_pool(verdict, VERDICT_SHRINK, factor);
+		return;
 	}
 
 	if (obstacle != NULL && verdict->kind == VERDICT_KEEP)
 		verdict->reason = psprintf("%s  %s", verdict->reason, obstacle);
 }
 
+/*
+ * A need for memory is judged under the policy of the period.  What a change
+ * will bring, and whether shrinking is safe, go by the policy from now on.
+ */
 Verdict
-csb_judge_pool(const Evidence *evidence, Policy policy)
+csb_judge_pool(const Evidence *evidence, Policy then, Policy from_now)
 {
-	Verdict		verdict = judge_growing(evidence, policy);
+	Verdict		verdict = judge_growing(evidence, then);
 
-	/* While growing may yet pay, shrink only if there is next to no read. */
+	/* If we cannot rule out growing, shrink only if hardly anything is read. */
 	bool		may_shrink = verdict.kind == VERDICT_KEEP ||
 		(verdict.kind == VERDICT_UNKNOWN && evidence->load.doubt == NULL &&
 		 evidence->load.observed <= evidence->thresholds[SHRINK_READS]);
 
 	if (may_shrink && csb_has_estimate(&evidence->period.totals))
-		judge_shrinking(evidence, policy, &verdict);
+		judge_shrinking(evidence, from_now, &verdict);
+
+	verdict.expected_reads = verdict.kind == VERDICT_GROW ?
+		evidence->pools[verdict.factor].other[from_now] : verdict.reads_then;
 	return verdict;
 }

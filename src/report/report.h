@@ -3,11 +3,15 @@
  * report.h
  *	  What the rest of the library may know of the report.
  *
- * A report goes from the advisor's history to verdicts, and from those to text.
- * evidence.c finds the intervals that can be trusted, and adds them up.  pool.c
- * and patch.c judge by that, and verdicts.c runs them in order.  text.c writes
- * the report, with the steps to take from steps.c, and the relations from
- * gainers.c.
+ * A report goes from the advisor's history to verdicts, and from those to
+ * text.  Each of these files calls only those that are listed before it:
+ *
+ *	evidence.c			adds up the intervals that can be trusted
+ *	reasons.c			words what several verdicts have to say
+ *	pool.c, sweep.c		judge one topic at a time
+ *	verdicts.c			runs those in order
+ *	steps.c, gainers.c	write the changes to make, and the relations that gain
+ *	text.c				writes the report
  *
  * All of that works on the plain values in a Question, and on NBuffers.
  *
@@ -42,10 +46,16 @@ typedef enum SettingId
 	SETTING_PROBATION,
 	SETTING_MAX_SWEEP_TICKS,
 	SETTING_BATCH_SIZE,
+	SETTING_BGWRITER_DELAY,
+	SETTING_BGWRITER_LRU_MAXPAGES,
+	SETTING_BGWRITER_FLUSH_AFTER,
 	SETTING_TRACK_IO_TIMING,
 } SettingId;
 
 #define NUM_SETTINGS (SETTING_TRACK_IO_TIMING + 1)
+
+/* The new value of each setting, or NULL */
+typedef const char *Changes[NUM_SETTINGS];
 
 typedef enum SettingSource
 {
@@ -61,7 +71,18 @@ typedef struct Setting
 {
 	const char *value;
 	SettingSource source;
+	const char *pending;		/* the value after a restart, if it differs */
 } Setting;
+
+/* The settings of the background writer, as numbers */
+typedef struct WriterSettings
+{
+	int			delay_ms;
+	int			limit;			/* bgwriter_lru_maxpages */
+	double		multiplier;
+	int			flush_after;	/* in pages */
+	int			backends_flush_after;	/* unless a session sets its own */
+} WriterSettings;
 
 /* The server, as it is now */
 typedef struct ServerFacts
@@ -72,17 +93,18 @@ typedef struct ServerFacts
 	int			cpus;
 	int			numa_nodes;
 	bool		direct_io;
-	bool		may_alter_system;
-	Size		shared_memory;	/* in bytes */
-	Size		huge_page_size; /* 0 if it does not ask for huge pages */
+	bool		may_alter_system;	/* if not, others manage the settings */
+	bool		huge_pages;		/* does it ask for them? */
 	double		tick_ms;
 	Setting		settings[NUM_SETTINGS];
+	WriterSettings writer;
 	Absence		absence;		/* valid if there is no history */
 
 	/* Our sweep */
 	bool		our_sweep;		/* is it in use? */
 	bool		probation;		/* and probation? */
-	bool		bounded;		/* tightly enough to rule out stalls? */
+	bool		bounded;		/* does our own max_sweep_ticks prevent
+								 * stalls? */
 	int			batch_limit;
 	SearchRecord searches;		/* valid if it is in use */
 } ServerFacts;
@@ -104,9 +126,10 @@ typedef enum Topic
 	TOPIC_PROBATION,
 	TOPIC_BATCHES,
 	TOPIC_STALLS,
+	TOPIC_WRITER,
 } Topic;
 
-#define NUM_TOPICS (TOPIC_STALLS + 1)
+#define NUM_TOPICS (TOPIC_WRITER + 1)
 
 typedef enum VerdictKind
 {
@@ -119,6 +142,7 @@ typedef enum VerdictKind
 	VERDICT_IN_USE,
 	VERDICT_NOT_NEEDED,
 	VERDICT_STOP,
+	VERDICT_TUNE,
 } VerdictKind;
 
 typedef struct Verdict
@@ -126,23 +150,29 @@ typedef struct Verdict
 	VerdictKind kind;
 	const char *reason;
 	const char *remedy;			/* what to do; always there if it is unknown */
-	bool		needs_timing;	/* is it unknown for want of that? */
+	bool		needs_timing;	/* would track_io_timing settle it? */
 
 	/* The main change that is advised, unless the value is NULL */
 	SettingId	setting;
 	const char *value;
 	int			factor;			/* for the pool, the one that is advised */
+	Changes		changes;		/* for the writer, all that are advised */
 
 	/* Reads a second, without and with that change */
 	bool		has_reads;
 	double		reads_now;
 	double		reads_then;
+	double		expected_reads; /* of a new pool, under today's policy */
 
 	double		covered;		/* the share of the period that it rests on */
+	bool		needs_no_evidence;	/* does it follow from the server alone? */
 } Verdict;
 
 extern const char *const csb_threshold_names[NUM_THRESHOLDS];
 extern const char *const csb_setting_names[NUM_SETTINGS];
+
+/* reasons.c */
+extern char *csb_pool_setting(int64 bytes);
 
 /* verdicts.c */
 extern void csb_give_verdicts(const Question *question, Verdict *verdicts);

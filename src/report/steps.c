@@ -7,94 +7,135 @@
  */
 #include "postgres.h"
 
-#include <math.h>
+#include "report/verdicts.h"
 
-#include "report/evidence.h"
+/* What makes a change take effect */
+#define RELOAD		"SELECT pg_reload_conf()"
+#define RESTART		"restart"
 
 /*
- * Shared memory grows by a little more than the pool: by descriptors and tables
- * for each buffer, and by the buffers of WAL, the SLRUs and asynchronous I/O,
- * which follow the pool until they have so many bytes.  Too few huge pages can
- * keep a server down, so these figures are on the high side.
+ * Does undoing a change take the old value, rather than a RESET?  We prefer the
+ * RESET, because ALTER SYSTEM SET would override postgresql.conf for ever.
  */
-#define OVERHEAD_PER_BYTE	0.025
-#define FOLLOWERS_PER_BYTE	0.12
-#define FOLLOWERS_MOST		(64.0 * 1024 * 1024)
-
-/* The new value of each setting, or NULL */
-typedef const char *Changes[NUM_SETTINGS];
+static bool
+must_restore(const Setting *old)
+{
+	return old->source == FROM_ALTER_SYSTEM || old->pending != NULL;
+}
 
 /*
- * Write the statements that make some changes, and those that undo them.
+ * Write the line that changes a setting to "out", and the line that undoes that
+ * to "way_back".  They are SQL if ALTER SYSTEM works, and otherwise lines for
+ * a configuration file.
  */
 static void
-write_changes(StringInfo out, const ServerFacts *server, Changes changes)
+write_change(StringInfo out, StringInfo way_back, const ServerFacts *server,
+			 SettingId id, const char *value)
 {
-	StringInfoData way_back;
+	const Setting *old = &server->settings[id];
+	const char *name = csb_setting_names[id];
+	const char *comment = server->may_alter_system ? "--" : "#";
 
-	initStringInfo(&way_back);
+	appendStringInfo(way_back, "    %s the way back: ", comment);
+	if (old->source >= FROM_COMMAND_LINE)
+	{
+		appendStringInfo(out, "    %s set %s=%s %s", comment, name, value,
+						 old->source == FROM_COMMAND_LINE ?
+						 "on the server's command line, which overrides its files, and restart" :
+						 "where this session, its role or its database sets it");
+		appendStringInfo(way_back, "%s=%s, in the same place\n",
+						 name, old->value);
+	}
+	else if (!server->may_alter_system)
+	{
+		appendStringInfo(out, "    %s = '%s'", name, value);
+		if (old->source == FROM_ALTER_SYSTEM)
+			appendStringInfoString(out, "    # and take it out of postgresql.auto.conf");
+		appendStringInfo(way_back, "%s = '%s'\n", name, old->value);
+	}
+	else
+	{
+		appendStringInfo(out, "    ALTER SYSTEM SET %s = '%s';", name, value);
+		if (must_restore(old))
+			appendStringInfo(way_back, "ALTER SYSTEM SET %s = '%s';\n",
+							 name, old->value);
+		else
+			appendStringInfo(way_back, "ALTER SYSTEM RESET %s;\n", name);
+	}
+
+	if (old->pending != NULL)
+		appendStringInfo(out, "    %s instead of the pending %s",
+						 comment, old->pending);
+	appendStringInfoChar(out, '\n');
+}
+
+/*
+ * Write a step: its purpose, what makes it take effect, and what to expect of
+ * it unless that is NULL.  Then write its changes, and the way back from them.
+ * If today's settings have all of those values already, write nothing.
+ */
+static void
+write_step(StringInfo out, const ServerFacts *server, const char *purpose,
+		   const char *action, const char *expectation, const Changes changes)
+{
+	StringInfo	lines = makeStringInfo();
+	StringInfo	way_back = makeStringInfo();
+
 	for (int id = 0; id < NUM_SETTINGS; id++)
 	{
-		const Setting *old = &server->settings[id];
-		const char *name = csb_setting_names[id];
-
-		if (changes[id] == NULL || strcmp(changes[id], old->value) == 0)
-			continue;
-
-		if (old->source >= FROM_COMMAND_LINE)
-		{
-			appendStringInfo(out, "    -- set %s=%s %s\n", name, changes[id],
-							 old->source == FROM_COMMAND_LINE ?
-							 "on the server's command line, which overrides its files, and restart" :
-							 "where this session, its role or its database sets it");
-			appendStringInfo(&way_back, "    -- the way back: %s=%s, in the same place\n", name, old->value);
-			continue;
-		}
-
-		/* Setting the old value would pin it over postgresql.conf for ever. */
-		appendStringInfo(out, "    ALTER SYSTEM SET %s = '%s';\n", name, changes[id]);
-		if (old->source == FROM_ALTER_SYSTEM)
-			appendStringInfo(&way_back, "    -- the way back: ALTER SYSTEM SET %s = '%s';\n", name, old->value);
-		else
-			appendStringInfo(&way_back, "    -- the way back: ALTER SYSTEM RESET %s;\n", name);
+		if (changes[id] && strcmp(changes[id], server->settings[id].value) != 0)
+			write_change(lines, way_back, server, id, changes[id]);
 	}
-	appendStringInfoString(out, way_back.data);
+	if (lines->len == 0)
+		return;
+
+	appendStringInfo(out, "%s, %s and %s.", purpose,
+					 server->may_alter_system ? "do this" :
+					 "set this wherever the configuration is managed,", action);
+	if (expectation != NULL)
+		appendStringInfo(out, "  %s", expectation);
+	appendStringInfo(out, "\n%s%s", lines->data, way_back->data);
 }
 
 static void
 write_resizing(StringInfo out, const ServerFacts *server, const Verdict *pool)
 {
+	const Setting *old = &server->settings[SETTING_SHARED_BUFFERS];
 	Changes		changes = {[SETTING_SHARED_BUFFERS] = pool->value};
-	double		added = pool_bytes(pool->factor) - pool_bytes(TODAYS_FACTOR);
 
-	appendStringInfo(out, "To resize the pool, do this and restart.  Expect %.0f reads a second %s.\n",
-					 pool->reads_then, pool->kind == VERDICT_GROW ? "once it has filled" : "where it adds most");
-	write_changes(out, server, changes);
+	write_step(out, server, "To resize the pool", RESTART,
+			   psprintf("Expect %.0f reads a second %s.", pool->expected_reads,
+						pool->kind == VERDICT_GROW ? "once it has filled" :
+						"where it adds most"),
+			   changes);
+	appendStringInfoString(out, "A restart ends the history; save it first: \\copy (TABLE clocksweep_batch_history) TO old.csv CSV HEADER\n");
 	if (pool->kind != VERDICT_GROW)
 		return;
 
-	if (server->settings[SETTING_SHARED_BUFFERS].source != FROM_COMMAND_LINE)
-		appendStringInfo(out, "If the server does not start, delete the line shared_buffers = '%s' from postgresql.auto.conf.\n",
-						 pool->value);
-	if (server->huge_page_size > 0)
+	/* ALTER SYSTEM needs a running server, so this way back is by hand. */
+	if (server->may_alter_system && old->source != FROM_COMMAND_LINE)
 	{
-		double		bytes = server->shared_memory + added * (1 + OVERHEAD_PER_BYTE) +
-			Min(added * FOLLOWERS_PER_BYTE, FOLLOWERS_MOST);
-
-		appendStringInfo(out, "On huge pages it needs about %.0f of them, instead of %.0f; see vm.nr_hugepages.\n",
-						 ceil(bytes / server->huge_page_size),
-						 ceil((double) server->shared_memory / server->huge_page_size));
+		if (must_restore(old))
+			appendStringInfo(out, "If the server does not start, put shared_buffers = '%s' back in postgresql.auto.conf.\n",
+							 old->value);
+		else
+			appendStringInfo(out, "If the server does not start, delete the line shared_buffers = '%s' from postgresql.auto.conf.\n",
+							 pool->value);
 	}
+	if (server->huge_pages)
+		appendStringInfoString(out, "For vm.nr_hugepages, run this while the server is down: postgres -C shared_memory_size_in_huge_pages\n");
 }
 
 static void
-write_patching(StringInfo out, const ServerFacts *server, const Verdict *verdicts, double reads)
+write_patching(StringInfo out, const Evidence *evidence,
+			   const Verdict *verdicts, double reads)
 {
+	const ServerFacts *server = evidence->server;
 	const Verdict *probation = &verdicts[TOPIC_PROBATION];
 	Changes		changes = {0};
-	bool		any = false;
+	const char *expectation = "Expect the same reads.";
 
-	for (int topic = TOPIC_PROBATION; topic < NUM_TOPICS; topic++)
+	for (int topic = TOPIC_PROBATION; topic <= TOPIC_STALLS; topic++)
 	{
 		const Verdict *verdict = &verdicts[topic];
 
@@ -103,40 +144,42 @@ write_patching(StringInfo out, const ServerFacts *server, const Verdict *verdict
 			continue;
 		changes[verdict->setting] = verdict->value;
 		changes[SETTING_ENABLED] = "on";
-		any = true;
 	}
-	if (!any)
-		return;
 
-	if (probation->kind == VERDICT_STOP)
-		appendStringInfoString(out, "To stop probation, do this and SELECT pg_reload_conf().");
-	else if (server->patched)
-		appendStringInfoString(out, "To use the patch, do this and SELECT pg_reload_conf().");
-	else
-		appendStringInfoString(out, "To try the patch, do this and restart on a patched server.");
 	if (probation->value != NULL)
-		appendStringInfo(out, "  Expect %.0f reads a second.\n",
-						 reads * probation->reads_then / probation->reads_now);
+		expectation = psprintf("Expect %.0f reads a second.",
+							   probation->reads_then * reads /
+							   evidence->pools[TODAYS_FACTOR].observed);
+
+	if (probation->value != NULL && server->probation)
+		write_step(out, server, "To stop probation", RELOAD, expectation, changes);
+	else if (server->patched)
+		write_step(out, server, "To use the patch", RELOAD, expectation, changes);
 	else
-		appendStringInfoString(out, "  Expect the same reads.\n");
-	write_changes(out, server, changes);
+		write_step(out, server, "To try the patch", "restart on a patched server",
+				   expectation, changes);
 }
 
 /*
  * "reads" is the rate that the report gives for today.
  */
 void
-csb_write_steps(StringInfo out, const ServerFacts *server, const Verdict *verdicts, double reads)
+csb_write_steps(StringInfo out, const Evidence *evidence,
+				const Verdict *verdicts, double reads)
 {
-	if ((verdicts[TOPIC_POOL].needs_timing || verdicts[TOPIC_PROBATION].needs_timing) &&
-		strcmp(server->settings[SETTING_TRACK_IO_TIMING].value, "on") != 0)
-	{
-		Changes		changes = {[SETTING_TRACK_IO_TIMING] = "on"};
+	const ServerFacts *server = evidence->server;
+	Changes		timing = {[SETTING_TRACK_IO_TIMING] = "on"};
+	bool		needs_timing = false;
 
-		appendStringInfoString(out, "To time the reads, do this and SELECT pg_reload_conf().\n");
-		write_changes(out, server, changes);
-	}
+	for (int topic = 0; topic < NUM_TOPICS; topic++)
+		needs_timing |= verdicts[topic].needs_timing;
+	if (needs_timing)
+		write_step(out, server, "To time reads and writes", RELOAD, NULL, timing);
+	if (verdicts[TOPIC_WRITER].kind == VERDICT_TUNE)
+		write_step(out, server, "To tune the writer", RELOAD,
+				   "A checkpoint's sync may take longer.",
+				   verdicts[TOPIC_WRITER].changes);
 	if (verdicts[TOPIC_POOL].value != NULL)
 		write_resizing(out, server, &verdicts[TOPIC_POOL]);
-	write_patching(out, server, verdicts, reads);
+	write_patching(out, evidence, verdicts, reads);
 }

@@ -9,9 +9,9 @@
 
 #include <math.h>
 
-#include "report/evidence.h"
+#include "report/verdicts.h"
 
-/* Paragraphs are wrapped to this width.  The last four lines never are. */
+/* Paragraphs are wrapped to this width.  The last five lines never are. */
 #define WIDTH		100
 
 static void
@@ -33,8 +33,8 @@ write_wrapped(StringInfo out, const char *label, const char *words)
 }
 
 /*
- * Return the comparison that the report's figures are scaled to.  Each pool has
- * intervals of its own, so their rates would not make a curve as they are.
+ * Return the comparison that the report's figures are scaled to.  Each pool is
+ * judged on different intervals, so their rates cannot be compared as they are.
  */
 static const Comparison *
 basis_of(const Evidence *evidence, const Verdict *pool)
@@ -45,7 +45,7 @@ basis_of(const Evidence *evidence, const Verdict *pool)
 }
 
 static void
-write_heading(StringInfo out, const Evidence *evidence, const Comparison *basis, const Verdict *stalls)
+write_heading(StringInfo out, const Evidence *evidence, const Comparison *basis)
 {
 	const ServerFacts *server = evidence->server;
 	const Period *period = &evidence->period;
@@ -53,7 +53,8 @@ write_heading(StringInfo out, const Evidence *evidence, const Comparison *basis,
 
 	appendStringInfo(out, "Server: PostgreSQL %s, %s %s; probation %s\n", server->version,
 					 server->patched ? "patched" : "stock", server->standby ? "standby" : "primary",
-					 server->probation ? "in use" : "not in use");
+					 period->hand.probation == WAS_SWITCHED ? "in use for part of the window" :
+					 period->probation ? "in use" : "not in use");
 
 	if (period->count > 0)
 		appendStringInfo(out, "Window: %s from %s\n",
@@ -72,7 +73,7 @@ write_heading(StringInfo out, const Evidence *evidence, const Comparison *basis,
 							 basis->timing == TIMING_EXACT ? "" : "at least ", basis->least_ms);
 	}
 
-	if (period->count > 0 && stalls->kind != VERDICT_UNKNOWN)
+	if (period->hand.stalls > 0 || csb_watched_share(period) > 0)
 		appendStringInfo(out, "Stalls: " UINT64_FORMAT "%s\n", period->hand.stalls,
 						 period->hand.stalls == 0 ? "" :
 						 psprintf("; the longest took about %.1f ms", period->hand.longest_stall * server->tick_ms));
@@ -86,14 +87,14 @@ static void
 write_table(StringInfo out, const Evidence *evidence, const Comparison *basis)
 {
 	appendStringInfoString(out,
-						   "                  the server's own policy    with the patch\n"
+						   "                  the server's own policy    with probation\n"
 						   "shared_buffers      reads/s  ms/s saved     reads/s  ms/s saved\n");
 
 	for (int factor = 0; factor < NUM_FACTORS; factor++)
 	{
 		const Comparison *pool = &evidence->pools[factor];
 		double		scale = pool->observed > 0 ? basis->observed / pool->observed : 1;
-		double		today = scale * pool->today[evidence->server->probation ? POLICY_PROBATION : POLICY_SERVER];
+		double		today = scale * pool->today[evidence->period.probation ? POLICY_PROBATION : POLICY_SERVER];
 
 		appendStringInfo(out, "%14s ", csb_pool_size(factor));
 		for (int policy = 0; policy < NUM_POLICIES && pool->doubt == NULL; policy++)
@@ -101,7 +102,7 @@ write_table(StringInfo out, const Evidence *evidence, const Comparison *basis)
 			double		reads = scale * pool->other[policy];
 
 			appendStringInfo(out, "%12.0f%12s", reads, basis->timing == TIMING_NONE ? "" :
-							 psprintf("%lld", llrint((today - reads) * basis->least_ms)));
+							 psprintf("%lld", llrint(csb_waiting_ms(pool, today - reads, basis->least_ms))));
 		}
 		if (pool->doubt != NULL)
 			appendStringInfo(out, "%48s  %s", "", pool->doubt_code);
@@ -114,7 +115,7 @@ write_table(StringInfo out, const Evidence *evidence, const Comparison *basis)
 	}
 }
 
-/* Does the largest pool still save two points more than the next? */
+/* Does the largest pool save two percentage points more than the one below? */
 static bool
 still_improving(const Evidence *evidence)
 {
@@ -136,8 +137,6 @@ write_notes(StringInfo out, const Evidence *evidence, const Comparison *basis)
 	if (still_improving(evidence))
 		appendStringInfoString(out, "The largest pool is still improving, so one beyond this table may save more.\n");
 	appendStringInfoString(out, "This report cannot see free memory.  A larger pool takes its memory from the kernel's cache.\n");
-	if (!evidence->server->may_alter_system)
-		appendStringInfoString(out, "This server forbids ALTER SYSTEM, so make any change in its configuration files.\n");
 
 	initStringInfo(&thresholds);
 	for (int i = 0; i < NUM_THRESHOLDS; i++)
@@ -174,11 +173,12 @@ summary(const Verdict *verdict)
 static const char *
 summary_of_patch(const Verdict *probation, const Verdict *stalls)
 {
-	if (stalls->value == NULL)
+	if (stalls->kind != VERDICT_USE)
 		return summary(probation);
 	if (probation->value == NULL)
 		return stalls->reason;
-	return psprintf("%s  The bound would end the stalls.", probation->reason);
+	return psprintf("%s  %s", probation->reason,
+					stalls->value ? "The bound would end the stalls." : stalls->reason);
 }
 
 /* The one thing to do next: the cheaper changes come first */
@@ -187,11 +187,16 @@ next_step(const ServerFacts *server, const Verdict *verdicts)
 {
 	const Verdict *pool = &verdicts[TOPIC_POOL];
 	const Verdict *batches = &verdicts[TOPIC_BATCHES];
-	bool		patch = verdicts[TOPIC_PROBATION].value || verdicts[TOPIC_STALLS].value ||
-		(batches->kind == VERDICT_USE && batches->value);
+	const Verdict *stalls = &verdicts[TOPIC_STALLS];
+	bool		patch = verdicts[TOPIC_PROBATION].value || stalls->value ||
+		(batches->value && batches->kind != VERDICT_MAYBE);
 
 	if (patch && server->patched)
 		return "Change the patch's settings, as above, which needs no restart.  Then ask again.";
+	if (stalls->kind == VERDICT_USE && stalls->remedy != NULL)
+		return stalls->remedy;
+	if (verdicts[TOPIC_WRITER].kind == VERDICT_TUNE)
+		return "Tune the writer as above, which needs no restart.  Then ask again.";
 	if (pool->kind == VERDICT_GROW)
 		return "If the memory is free, resize the pool as above.  Then ask again.";
 	if (patch)
@@ -232,22 +237,23 @@ csb_write_report(const Question *question)
 	csb_judge(&evidence, verdicts);
 	basis = basis_of(&evidence, &verdicts[TOPIC_POOL]);
 
-	write_heading(out, &evidence, basis, &verdicts[TOPIC_STALLS]);
+	write_heading(out, &evidence, basis);
 	end_paragraph(out);
 	if (evidence.period.count > 0)
 		write_table(out, &evidence, basis);
-	end_paragraph(out);
 	write_notes(out, &evidence, basis);
 	write_caveat(out, verdicts, basis);
 	end_paragraph(out);
 	csb_write_gainers(out, &evidence, verdicts);
+	csb_write_prewarming(out, &evidence);
 	end_paragraph(out);
-	csb_write_steps(out, &question->server, verdicts, basis->observed);
+	csb_write_steps(out, &evidence, verdicts, basis->observed);
 	end_paragraph(out);
 
 	appendStringInfo(out, "Pool:    %s\n", summary(&verdicts[TOPIC_POOL]));
 	appendStringInfo(out, "Patch:   %s\n", summary_of_patch(&verdicts[TOPIC_PROBATION], &verdicts[TOPIC_STALLS]));
 	appendStringInfo(out, "Batches: %s\n", summary(&verdicts[TOPIC_BATCHES]));
+	appendStringInfo(out, "Writer:  %s\n", summary(&verdicts[TOPIC_WRITER]));
 	appendStringInfo(out, "Next:    %s\n", next_step(&question->server, verdicts));
 
 	return out->data;

@@ -1,16 +1,15 @@
 /*-------------------------------------------------------------------------
  *
  * verdicts.c
- *	  Giving the verdicts, and the wording that they share.
+ *	  Giving the verdict on each topic.
  *
  *-------------------------------------------------------------------------
  */
 #include "postgres.h"
 
-#include "pgtime.h"
-#include "report/evidence.h"
-#include "utils/builtins.h"
-#include "utils/timestamp.h"
+#include <math.h>
+
+#include "report/verdicts.h"
 
 const char *const csb_threshold_names[NUM_THRESHOLDS] = {
 	[MIN_PERCENT] = "min_percent",
@@ -30,109 +29,79 @@ const char *const csb_setting_names[NUM_SETTINGS] = {
 	[SETTING_PROBATION] = "clocksweep_batch.probation",
 	[SETTING_MAX_SWEEP_TICKS] = "clocksweep_batch.max_sweep_ticks",
 	[SETTING_BATCH_SIZE] = "clocksweep_batch.batch_size",
+	[SETTING_BGWRITER_DELAY] = "bgwriter_delay",
+	[SETTING_BGWRITER_LRU_MAXPAGES] = "bgwriter_lru_maxpages",
+	[SETTING_BGWRITER_FLUSH_AFTER] = "bgwriter_flush_after",
 	[SETTING_TRACK_IO_TIMING] = "track_io_timing",
 };
 
-/* The size of a pool, for people */
-char *
-csb_pool_size(int factor)
-{
-	return TextDatumGetCString(DirectFunctionCall1(pg_size_pretty, Int64GetDatum(pool_bytes(factor))));
-}
-
-/* A time of the history's clock, for people */
-char *
-csb_time_of(const Evidence *evidence, double time)
-{
-	pg_time_t	wall = timestamptz_to_time_t(wall_time(&evidence->period.question->past, time));
-	char		buffer[128];
-
-	pg_strftime(buffer, sizeof(buffer), "%Y-%m-%d %H:%M:%S %Z", pg_localtime(&wall, session_timezone));
-	return pstrdup(buffer);
-}
-
 /*
- * The verdict where a comparison is in doubt, or lacks the period's busy part.
+ * Replace a verdict that finds no need by "unknown", if it rests on too little
+ * of the period.
  */
-Verdict
-csb_unknown(const Comparison *comparison)
+static void
+require_evidence(const Evidence *evidence, Verdict *verdict)
 {
-	Verdict		verdict = {
-		.reason = comparison->doubt,
-		.remedy = comparison->remedy,
-	};
+	const Period *period = &evidence->period;
+	double		covered = verdict->covered;
+	double		length = period->until - period->from;
+	const char *cause = "the rest is in doubt";
 
-	if (comparison->doubt == NULL)
+	/* If no period was asked for, shrink_hours sets the length for shrinking. */
+	bool		finds_no_need = verdict->kind == VERDICT_KEEP ||
+		verdict->kind == VERDICT_NOT_NEEDED ||
+		(verdict->kind == VERDICT_SHRINK && period->question->seconds > 0);
+
+	if (!finds_no_need || verdict->needs_no_evidence ||
+		csb_covers_enough(period, covered))
+		return;
+
+	if (period->count == 0 || !csb_covers_enough(period, period->totals.seconds / length))
+		cause = "counting began too recently";
+
+	memset(verdict, 0, sizeof(Verdict));
+	verdict->covered = covered;
+	if (period->question->seconds > 0)
 	{
-		Assert(comparison->lacks_peak);
-		verdict.reason = psprintf("The busiest part of the period is in doubt.  %s", comparison->left_out->cause);
-		verdict.remedy = "Ask again after the next busy time, or about another period.";
-	}
-	return verdict;
-}
-
-/*
- * The verdict where a saving is known, but not what it is worth.
- */
-Verdict
-csb_unknown_worth(const Comparison *comparison, const char *change, double now, double then)
-{
-	const char *saving = psprintf("%s would save %.0f%% of the reads", change, percent_saved(now, then));
-	Verdict		verdict = {
-		.has_reads = true,
-		.reads_now = now,
-		.reads_then = then,
-		.covered = comparison->covered,
-	};
-
-	if (comparison->timing == TIMING_WITH_SCANS)
-	{
-		verdict.reason = psprintf("%s, but this server times them together with scans and temporary tables.", saving);
-		verdict.remedy = "Ask again after a minute without those.";
+		verdict->reason = psprintf("The evidence covers only %.0f%% of the period, where %.0f%% is needed: %s.",
+								   floor(100 * covered), 100 * LEAST_SHARE, cause);
+		verdict->remedy = "Ask again later, or about a shorter period.";
 	}
 	else
 	{
-		verdict.reason = psprintf("%s, but %s.", saving,
-								  comparison->timing == TIMING_NONE ? "their cost is unknown" :
-								  "only some sessions time them");
-		verdict.remedy = "Turn track_io_timing on for all sessions, and ask again in 1 min.";
-		verdict.needs_timing = true;
+		verdict->reason = psprintf("The evidence covers only %.0f s, where %d s are needed: %s.",
+								   floor(covered * length), LEAST_SECONDS, cause);
+		verdict->remedy = "Ask again in 1 min.";
 	}
-	return verdict;
-}
-
-/*
- * If even saving all reads would not pay, say why; otherwise return NULL.  This
- * needs no model, and so holds while the advisor is still learning.
- */
-const char *
-csb_why_nothing_pays(const Evidence *evidence)
-{
-	const Comparison *load = &evidence->load;
-	double		reads = load->observed - load->by_rings;
-	Worth		worth = csb_worth(evidence, load, reads);
-
-	if (load->doubt != NULL || load->lacks_peak)
-		return NULL;
-	if (worth == WORTH_TOO_CHEAP)
-		return psprintf("Reads take only %.3f ms, as if from the kernel's cache.", load->most_ms);
-	if (worth == WORTH_TOO_LITTLE)
-		return psprintf("Sessions wait for reads %s %.0f ms a second.",
-						load->timing == TIMING_EXACT ? "only" : "at most", reads * load->most_ms);
-	return NULL;
 }
 
 void
 csb_judge(const Evidence *evidence, Verdict *verdicts)
 {
+	const char *pending = evidence->server->settings[SETTING_SHARED_BUFFERS].pending;
+	const Verdict *probation = &verdicts[TOPIC_PROBATION];
+	Policy		then = POLICY_SERVER;
+	Policy		from_now = POLICY_SERVER;
+
 	verdicts[TOPIC_PROBATION] = csb_judge_probation(evidence);
 	verdicts[TOPIC_BATCHES] = csb_judge_batches(evidence);
 	verdicts[TOPIC_STALLS] = csb_judge_stalls(evidence);
+	verdicts[TOPIC_WRITER] = csb_judge_writer(evidence);
 
 	/* Reads that probation adds are no reason for more memory. */
-	verdicts[TOPIC_POOL] =
-		csb_judge_pool(evidence,
-					   verdicts[TOPIC_PROBATION].kind == VERDICT_IN_USE ? POLICY_PROBATION : POLICY_SERVER);
+	if (evidence->period.probation && probation->kind != VERDICT_STOP)
+		then = POLICY_PROBATION;
+	if (evidence->server->probation && probation->value == NULL)
+		from_now = POLICY_PROBATION;
+	verdicts[TOPIC_POOL] = csb_judge_pool(evidence, then, from_now);
+
+	for (int topic = 0; topic < NUM_TOPICS; topic++)
+		require_evidence(evidence, &verdicts[topic]);
+
+	if (pending != NULL)
+		verdicts[TOPIC_POOL].reason =
+			psprintf("%s  A change to %s is pending, and waits for a restart.",
+					 verdicts[TOPIC_POOL].reason, pending);
 }
 
 /*

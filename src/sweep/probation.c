@@ -5,7 +5,7 @@
  *
  * Only the postmaster switches, so that all processes change policy together.
  * It accepts no connection meanwhile, so a switch clears nothing.  The notes of
- * an earlier spell are told by their number, and ignored.
+ * an earlier epoch are told by their number, and ignored.
  *
  * In this file, "pass" is the hand's count, and own_pass() gives probation's.
  *
@@ -14,6 +14,8 @@
 #include "postgres.h"
 
 #include "storage/shmem.h"
+#include "sweep/dirty.h"
+#include "sweep/mapping.h"
 #include "sweep/marks.h"
 #include "sweep/probation.h"
 
@@ -39,7 +41,7 @@ csb_create_probation(void)
 	void	   *memory = ShmemInitStruct("clocksweep_batch probation memory", size, &found);
 
 	memset(memory, 0, size);
-	init_probation(&probation, memory, NBuffers, 1);
+	init_probation(&probation, memory, NBuffers);
 }
 
 /*
@@ -88,13 +90,36 @@ csb_probation_in_use(void)
 }
 
 /*
+ * Return a count that grows by about 1 for each pool's worth of pages that
+ * probation evicts.
+ */
+double
+csb_probation_turnover(void)
+{
+	if (!csb_have_sweep)
+		return 0;
+	return (double) probation.learner.table->misses * probation.learner.weight;
+}
+
+/*
+ * Record that a heap has been scanned to its end through a ring.  The tag names
+ * its main fork.
+ */
+void
+csb_note_ring_scan(PageTag tag)
+{
+	if (csb_probation_in_use())
+		note_ring_scan(&probation, page_id(tag).fork);
+}
+
+/*
  * Have the functions below work under the given state, in which probation is on.
  */
 void
 csb_follow_probation(ProbationState state)
 {
 	my_state = state;
-	probation.spell = state / ONE_SWITCH / 2 % NUM_SPELLS;
+	probation.epoch = state / ONE_SWITCH / 2 % NUM_EPOCHS;
 }
 
 static inline uint32
@@ -146,7 +171,7 @@ csb_look_on_probation(BufferDesc *buf, BufferState state, uint32 pass, uint64 ti
 	int			buf_id = buffer_index(buf);
 	int			usage = state_usage(state);
 	PageNote	note = read_note(&probation, buf_id);
-	TickAction	action = look_action(note, state_is_pinned(state), usage);
+	TickAction	action = tick_action(state_is_pinned(state), usage);
 	PageId		page;
 
 	/*
@@ -165,7 +190,13 @@ csb_look_on_probation(BufferDesc *buf, BufferState state, uint32 pass, uint64 ti
 
 	/* An empty buffer is taken whatever its note says, and teaches nothing. */
 	if (!state_has_page(state) && usage == 0)
-		return buffer_try_take(buf, state) ? TICK_TAKE : TICK_RETRY;
+		return try_take_victim(buf, state) ? TICK_TAKE : TICK_RETRY;
+
+	if (action == TICK_TAKE && csb_should_wait_for_flush(buf, state, ticks))
+	{
+		probation.due[buf_id] = own_pass(pass) + PASSES_FOR_FLUSH;
+		return TICK_AGE;
+	}
 
 	/* We read the tag unlocked.  A torn one can only misjudge this page. */
 	page = page_id(buffer_tag(buf));
@@ -177,7 +208,7 @@ csb_look_on_probation(BufferDesc *buf, BufferState state, uint32 pass, uint64 ti
 	if (action == TICK_TAKE)
 	{
 		evict_on_probation(&probation, note, page, ticks);
-		return buffer_try_take(buf, state) ? TICK_TAKE : TICK_RETRY;
+		return try_take_victim(buf, state) ? TICK_TAKE : TICK_RETRY;
 	}
 
 	/*
@@ -187,6 +218,8 @@ csb_look_on_probation(BufferDesc *buf, BufferState state, uint32 pass, uint64 ti
 	usage = age_on_probation(&probation, buf_id, note, page, usage, own_pass(pass));
 	if (usage != state_usage(state) && buffer_try_set_usage(buf, state, usage))
 		mark_removed(buf, state_usage(state) - usage);
+	if (usage == 0 && state_is_dirty(state))
+		csb_wake_writer(buf_id, pass);
 	return TICK_AGE;
 }
 
@@ -212,7 +245,7 @@ csb_admit_on_probation(BufferDesc *buf, uint32 pass)
 
 		/*
 		 * The pages that first fill the pool stay unknown, as those from a
-		 * freelist do.  Otherwise every table would count as young.
+		 * freelist do.  They are no misses to learn from.
 		 */
 		if (stage == STAGE_UNKNOWN)
 		{
@@ -222,6 +255,13 @@ csb_admit_on_probation(BufferDesc *buf, uint32 pass)
 	}
 
 	admit_on_probation(&probation, buf_id, own_pass(pass));
+}
+
+/* Is the page resting because it has been used again? */
+static inline bool
+is_proven(PageNote note)
+{
+	return note.stage == STAGE_RESTING && !is_unused_tier(note.tier);
 }
 
 /*

@@ -3,7 +3,7 @@
  * probation.h
  *	  Applying probation's rule to the real pool.
  *
- * policy.h has the rule, and says why its memory needs no lock.  A buffer that
+ * policy/ has the rule, and says why its memory needs no lock.  A buffer that
  * comes from the freelist, or that a ring reuses, gets a new page under its old
  * note.  That does no more than misjudge one page: victims are taken by their
  * descriptors alone.

@@ -126,6 +126,8 @@ csb_join_sweep(void)
 	MySweep.slot = csb_take_slot(csb_limit(csb_batch_size, NULL));
 	csb_set_batch_size(csb_batch_size);
 	MySweep.to_check = MySweep.slot->to_check;
+	MySweep.pool = GetBufferDescriptor(0);
+	MySweep.pool_size = NBuffers;
 	MySweep.next_size = 1;
 	MySweep.last_start = csb_our_hand();
 

@@ -21,6 +21,10 @@ typedef struct Sweeper
 	bool		may_be_quick;	/* do we have a slot, and a bound that allows
 								 * it? */
 
+	/* Copies, which take fewer instructions to reach than the server's own */
+	BufferDesc *pool;
+	uint64		pool_size;
+
 	/*
 	 * The ticks of our range that are not walked yet.  Between searches,
 	 * another process may have adopted them.

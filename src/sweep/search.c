@@ -5,7 +5,7 @@
  *
  * This is the server's clock sweep, with three differences.  Its ticks come
  * from a range that the process has claimed (see ranges.c), it can age buffers
- * by the rule of probation (see policy.h), and it is bounded.
+ * by the rule of probation (see policy/), and it is bounded.
  *
  * The server takes only a buffer whose usage count is zero, so where all are
  * hot, one search ages the whole pool up to five times.  We do the same only
@@ -31,8 +31,8 @@
 #include <limits.h>
 
 #include "compat.h"
-#include "policy.h"
 #include "settings.h"
+#include "sweep/mapping.h"
 #include "sweep/marks.h"
 #include "sweep/probation.h"
 #include "sweep/ranges.h"
@@ -67,7 +67,7 @@ try_tick(BufferDesc *buf, BufferState state, bool desperate)
 	if (unlikely(action == TICK_SKIP))
 		return TICK_SKIP;
 	if (action == TICK_TAKE || desperate)
-		return likely(buffer_try_take(buf, state)) ? TICK_TAKE : TICK_RETRY;
+		return likely(try_take_victim(buf, state)) ? TICK_TAKE : TICK_RETRY;
 	return likely(buffer_try_set_usage(buf, state, age_like_server(state_usage(state)))) ?
 		TICK_AGE : TICK_RETRY;
 }
@@ -113,6 +113,65 @@ get_ticks(bool probation)
 		for (int i = 0; i < Min(ticks_ready(), PREFETCH_DISTANCE); i++)
 			buffer_prefetch(GetBufferDescriptor(MySweep.position + i));
 	}
+}
+
+/*
+ * Lower a buffer's usage count, if that is all that its tick has to do, and
+ * nothing is in the way.  Returns whether we did.
+ */
+static pg_attribute_always_inline bool
+try_age(BufferDesc *buf)
+{
+	BufferState state = buffer_state(buf);
+
+	return !state_is_locked(state) &&
+		tick_action(state_is_pinned(state), state_usage(state)) == TICK_AGE &&
+		buffer_try_set_usage(buf, state, age_like_server(state_usage(state)));
+}
+
+/*
+ * Age at most so many buffers in a row by the server's rule, and return how
+ * many that was.  The tick that needs more than that is left ready.
+ *
+ * A long search is nearly all such ticks, and these loops spare them the
+ * bookkeeping of the full search.
+ */
+static pg_attribute_always_inline int
+age_run_of_buffers(int most)
+{
+	int			ready = ticks_ready();
+	int			aged = 0;
+
+	if (ready > 0)
+	{
+		BufferDesc *buf = GetBufferDescriptor(MySweep.position);
+
+		for (most = Min(most, ready); aged < most; aged++, buf = buffer_after(buf, 1))
+		{
+			if (aged + PREFETCH_DISTANCE < ready)
+				buffer_prefetch(buffer_after(buf, PREFETCH_DISTANCE));
+			if (!try_age(buf))
+				break;
+		}
+		use_ticks(aged);
+	}
+	else if (!csb_shared->batching)
+	{
+		/* As in search_tick_by_tick(), no range can be waiting. */
+		uint64		tick;
+
+		for (;; aged++)
+		{
+			uint64		buf_id = (tick = claim_ticks(1)) - MySweep.pass_start;
+
+			if (buf_id >= MySweep.pool_size || aged == most ||
+				!try_age(buffer_after(MySweep.pool, buf_id)))
+				break;
+		}
+		count_claims(aged + 1, tick, 1);
+		csb_set_range(tick, 1);
+	}
+	return aged;
 }
 
 /*
@@ -187,6 +246,15 @@ full_search(int aged, bool probation)
 			pinned_in_a_row = 0;
 			if (unlikely(--patience == 0) && (buf = survey_pool(probation)) != NULL)
 				break;
+
+			/* Leave the tick that would use up our patience to this loop. */
+			if (!probation && patience > 1)
+			{
+				int			run = age_run_of_buffers(Min(patience - 1, INT_MAX));
+
+				ticks += run;
+				patience -= run;
+			}
 		}
 		else if (unlikely(++pinned_in_a_row == NBuffers))
 		{
@@ -228,6 +296,8 @@ full_search(int aged, bool probation)
 		slot_count(MySweep.slot, COUNT_BOUNDED_SWEEPS, 1);
 	if (unlikely(ticks > LONG_SEARCH_TICKS))
 		slot_count(MySweep.slot, COUNT_LONG_SWEEPS, 1);
+	if (unlikely(ticks > STALL_TICKS))
+		csb_count_stall();
 
 	return count_search(MySweep.slot, ticks, buf);
 }
@@ -285,7 +355,7 @@ quick_tick(BufferDesc *buf)
 static pg_noinline BufferDesc *
 search_in_range(void)
 {
-	BufferDesc *buf = GetBufferDescriptor(MySweep.position);
+	BufferDesc *buf = buffer_after(MySweep.pool, MySweep.position);
 	int			ready = ticks_ready();
 	int			aged;
 
@@ -304,10 +374,12 @@ search_in_range(void)
 		action = quick_tick(buf);
 		if (action == TICK_TAKE)
 		{
+			SweepSlot  *slot = MySweep.slot;
+
 			use_ticks(aged + 1);
 			suspend_range();
 			mark_victim(buf);
-			return count_search(MySweep.slot, aged + 1, buf);
+			return count_search(slot, aged + 1, buf);
 		}
 		if (unlikely(action != TICK_AGE))
 			break;
@@ -333,10 +405,10 @@ search_tick_by_tick(void)
 		TickAction	action;
 
 		/* Leave it to the full search to find out where another pass starts. */
-		if (unlikely(buf_id >= NBuffers || aged == QUICK_TICKS))
+		if (unlikely(buf_id >= MySweep.pool_size || aged == QUICK_TICKS))
 			return continue_search_at(tick, aged);
 
-		buf = buffer_after(GetBufferDescriptor(0), buf_id);
+		buf = buffer_after(MySweep.pool, buf_id);
 		action = quick_tick(buf);
 		if (action == TICK_TAKE)
 		{

@@ -11,8 +11,8 @@
  * owner's writes are visible to the next, because the PGPROC changes hands
  * under a spinlock.
  *
- * Only the postmaster writes "probation".  Any sweeper may write "batching" and
- * "empty_pass", which are hints.
+ * Only the postmaster writes "probation".  Any sweeper may write "batching",
+ * "empty_pass" and the two "woken" fields, which are hints.
  *
  * reset_lock protects at_reset and stats_reset.  Sweepers read neither.
  * They raise longest_search and stalls atomically, and a reset stores zero
@@ -87,6 +87,11 @@ typedef struct SweepShared
 	TimestampTz stats_reset;
 	pg_atomic_uint64 stalls;
 	pg_atomic_uint64 last_stall;	/* a TimestampTz */
+
+	/* See csb_wake_writer().  The background writer gives us its latch. */
+	Latch	   *volatile writer_latch;
+	volatile uint32 woken_in_half_pass;
+	volatile uint64 woken_at;	/* a TimestampTz */
 
 	SweepSlot	slots[FLEXIBLE_ARRAY_MEMBER];
 } SweepShared;

@@ -13,24 +13,26 @@
 #include "utils/timestamp.h"
 
 /*
- * Count a search that was a stall, or the longest since the last reset.  Returns
- * its victim.
+ * Count a search that took more than STALL_TICKS.
+ *
+ * We may be holding the victim's header lock, but reading the clock is brief
+ * and cannot fail.  The add is a barrier, so whoever sees the stall also sees a
+ * time.
+ */
+void
+csb_count_stall(void)
+{
+	pg_atomic_write_u64(&csb_shared->last_stall, GetCurrentTimestamp());
+	pg_atomic_fetch_add_u64(&csb_shared->stalls, 1);
+}
+
+/*
+ * Record a search that is the longest since the last reset.  Returns its victim.
  */
 BufferDesc *
-csb_count_long_search(uint64 ticks, BufferDesc *victim)
+csb_count_longest_search(uint64 ticks, BufferDesc *victim)
 {
 	uint64		longest = pg_atomic_read_u64(&csb_shared->longest_search);
-
-	/*
-	 * We may be holding the victim's header lock, but reading the clock is
-	 * brief and cannot fail.  The add is a barrier, so whoever sees the stall
-	 * also sees a time.
-	 */
-	if (ticks > STALL_TICKS)
-	{
-		pg_atomic_write_u64(&csb_shared->last_stall, GetCurrentTimestamp());
-		pg_atomic_fetch_add_u64(&csb_shared->stalls, 1);
-	}
 
 	/* A swap that fails leaves the other process's figure in "longest". */
 	while (longest < ticks)
@@ -50,6 +52,9 @@ csb_take_allocations(uint32 most)
 {
 	uint64		total = 0;
 	uint32		result;
+
+	if (AmBackgroundWriterProcess())
+		csb_shared->writer_latch = MyLatch;
 
 	for (int i = 0; i < csb_num_slots(); i++)
 		total += pg_atomic_read_u64(&csb_shared->slots[i].counters[COUNT_ALLOCATIONS]);
@@ -126,7 +131,7 @@ csb_take_snapshot(void)
 	snapshot->searches.since = csb_shared->stats_reset;
 	snapshot->searches.longest = pg_atomic_read_u64(&csb_shared->longest_search);
 	snapshot->searches.stalls = pg_atomic_read_u64(&csb_shared->stalls);
-	pg_read_barrier();			/* pairs with csb_count_long_search() */
+	pg_read_barrier();			/* pairs with csb_count_stall() */
 	snapshot->searches.last_stall = pg_atomic_read_u64(&csb_shared->last_stall);
 	for (int i = 0; i < snapshot->num_slots; i++)
 		copy_slot(&csb_shared->slots[i], &snapshot->slots[i], snapshot->counters);

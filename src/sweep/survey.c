@@ -17,6 +17,7 @@
 #include <limits.h>
 
 #include "common/pg_prng.h"
+#include "sweep/mapping.h"
 #include "sweep/probation.h"
 #include "sweep/survey.h"
 
@@ -72,7 +73,7 @@ take_unless_pinned(BufferDesc *buf)
 			state = buffer_wait_unlocked(buf);
 		if (state_is_pinned(state))
 			return false;
-		if (buffer_try_take(buf, state))
+		if (try_take_victim(buf, state))
 			return true;
 	}
 }

@@ -11,9 +11,9 @@
 #include "buffer.h"
 #include "clock.h"
 #include "lib/stringinfo.h"
-#include "policy.h"
+#include "policy/looks.h"
 
-StaticAssertDecl(MAX_USAGE == BM_MAX_USAGE_COUNT, "policy.h must agree with the server");
+StaticAssertDecl(MAX_USAGE == BM_MAX_USAGE_COUNT, "policy/ must agree with the server");
 
 /*
  * What our sweep has done to a buffer.  It keeps this up only for the advisor.
@@ -105,6 +105,9 @@ extern void csb_set_refusal(const char *reason);
 extern bool csb_sweep_registered(void);
 extern const char *csb_inactive_reason(void);
 
+/* mapping.c */
+extern void csb_plan_mapping(void);
+
 /* marks.c */
 extern void csb_request_marks(void);
 extern void csb_create_marks(void);
@@ -115,7 +118,9 @@ extern void csb_create_probation(void);
 extern void csb_switch_probation(bool wanted);
 extern uint32 csb_probation_switches(void);
 extern bool csb_probation_in_use(void);
+extern double csb_probation_turnover(void);
 extern int	csb_count_proven(void);
+extern void csb_note_ring_scan(PageTag tag);
 
 /* ranges.c */
 extern void csb_abandon_batch(void);

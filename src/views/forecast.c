@@ -84,7 +84,8 @@ clocksweep_batch_history(PG_FUNCTION_ARGS)
 
 		for (int factor = 0; factor < NUM_FACTORS; factor++)
 		{
-			const CaveatWords *caveat = csb_first_caveat(csb_interval_doubts(interval, factor));
+			const CaveatWords *caveat = csb_first_caveat(csb_interval_doubts(interval, factor) |
+														 csb_reporting_doubts(totals));
 			Row			row = {0};
 
 			put(&row, TimestampTzGetDatum(wall_time(&copy, interval->start)));

@@ -8,12 +8,15 @@
 #include "postgres.h"
 
 #include <math.h>
+#include <unistd.h>
 
 #include "access/xlog.h"
 #include "compat.h"
 #include "hook_api.h"
 #include "numa/topology.h"
+#include "postmaster/bgwriter.h"
 #include "settings.h"
+#include "storage/bufmgr.h"
 #include "storage/fd.h"
 #include "storage/pg_shmem.h"
 #include "sweep/sweep.h"
@@ -26,6 +29,9 @@
 #define PERIOD_ARG		0
 #define UNTIL_ARG		1
 #define FIRST_THRESHOLD_ARG 2
+
+/* The server's pool if no file sets one, in buffers */
+#define DEFAULT_SHARED_BUFFERS "16384"
 
 static void
 refuse(const char *name, const char *demand)
@@ -95,6 +101,61 @@ source_of(const struct config_generic *setting)
 	return FROM_FILE_OR_DEFAULT;
 }
 
+/*
+ * Return the entries of the configuration files, or NULL if they have errors.
+ *
+ * The parser logs each optional file that is missing, which would happen at
+ * every poll of a monitor.  Its other messages quote the files, which only a
+ * superuser may see.  So we silence it.
+ */
+static ConfigVariable *
+read_configuration(void)
+{
+	int			nest_level = NewGUCNestLevel();
+	ConfigVariable *head = NULL;
+	ConfigVariable *tail = NULL;
+	bool		valid;
+
+	(void) set_config_option("log_min_messages", "fatal", PGC_SUSET,
+							 PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+	(void) set_config_option("client_min_messages", "error", PGC_SUSET,
+							 PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+	valid = ParseConfigFile(ConfigFileName, true, NULL, 0, 0, LOG, &head, &tail) &&
+		ParseConfigFile(PG_AUTOCONF_FILENAME, false, NULL, 0, 0, LOG, &head, &tail);
+	AtEOXact_GUC(true, nest_level);
+
+	return valid ? head : NULL;
+}
+
+/*
+ * Return the shared_buffers that a restart would give, or NULL if it is today's.
+ *
+ * We read the configuration files as the postmaster would, since the server's
+ * flag pending_restart does not tell the value, and is set only by a reload.
+ */
+static const char *
+pending_pool(SettingSource source)
+{
+	const char *name = csb_setting_names[SETTING_SHARED_BUFFERS];
+	const char *value = DEFAULT_SHARED_BUFFERS;
+	ConfigVariable *head = read_configuration();
+	int			buffers;
+
+	/* Files with errors, or that are overridden, bring no new pool. */
+	if (head == NULL || source == FROM_COMMAND_LINE)
+		return NULL;
+
+	for (ConfigVariable *item = head; item != NULL; item = item->next)
+	{
+		if (pg_strcasecmp(item->name, name) == 0)
+			value = item->value;
+	}
+
+	if (!parse_int(value, &buffers, GUC_UNIT_BLOCKS, NULL) || buffers == NBuffers)
+		return NULL;
+	return csb_pool_setting((int64) buffers * BLCKSZ);
+}
+
 static void
 read_settings(Setting *settings)
 {
@@ -110,6 +171,8 @@ read_settings(Setting *settings)
 				settings[id].source = source_of(all[i]);
 		}
 	}
+	settings[SETTING_SHARED_BUFFERS].pending =
+		pending_pool(settings[SETTING_SHARED_BUFFERS].source);
 }
 
 /* The value of a setting, or "" if this server has no such setting */
@@ -119,6 +182,38 @@ setting_value(const char *name)
 	const char *value = GetConfigOption(name, true, false);
 
 	return value ? value : "";
+}
+
+static WriterSettings
+describe_writer(void)
+{
+	int			count;
+	struct config_generic **all = CSB_GET_GUC_VARIABLES(&count);
+	WriterSettings writer = {
+		.delay_ms = BgWriterDelay,
+		.limit = bgwriter_lru_maxpages,
+		.multiplier = bgwriter_lru_multiplier,
+		.flush_after = bgwriter_flush_after,
+	};
+
+	/* A value of our role or database hides the server's; suppose 0 then. */
+	for (int i = 0; i < count; i++)
+	{
+		if (strcmp(all[i]->name, "backend_flush_after") == 0 && all[i]->reset_source <= PGC_S_ARGV)
+			writer.backends_flush_after = atoi(GetConfigOptionResetString(all[i]->name));
+	}
+	return writer;
+}
+
+/*
+ * Would ALTER SYSTEM work?  Before allow_alter_system came in 17, the way to
+ * forbid it was to make its file read-only.
+ */
+static bool
+may_alter_system(void)
+{
+	return strcmp(setting_value("allow_alter_system"), "off") != 0 &&
+		(access(PG_AUTOCONF_FILENAME, W_OK) == 0 || errno == ENOENT);
 }
 
 static void
@@ -132,12 +227,11 @@ describe_server(ServerFacts *server)
 	server->cpus = csb_topology.cpus;
 	server->numa_nodes = csb_topology.numa_nodes;
 	server->direct_io = CSB_DIRECT_IO;
-	server->may_alter_system = strcmp(setting_value("allow_alter_system"), "off") != 0;
-	server->shared_memory = (Size) atoi(setting_value("shared_memory_size")) * 1024 * 1024;
-	if (huge_pages != HUGE_PAGES_OFF)
-		GetHugePageSize(&server->huge_page_size, NULL);
+	server->may_alter_system = may_alter_system();
+	server->huge_pages = huge_pages != HUGE_PAGES_OFF;
 	server->tick_ms = csb_tick_ms;
 	read_settings(server->settings);
+	server->writer = describe_writer();
 
 	server->our_sweep = csb_inactive_reason() == NULL;
 	server->probation = csb_probation_switches() % 2 == 1;

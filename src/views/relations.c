@@ -10,19 +10,23 @@
  */
 #include "postgres.h"
 
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/dependency.h"
+#include "catalog/index.h"
+#include "catalog/partition.h"
+#include "catalog/pg_namespace.h"
+#include "catalog/pg_tablespace.h"
 #include "commands/dbcommands.h"
 #include "compat.h"
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/relmapper.h"
 #include "views/relations.h"
 #include "views/row.h"
-
-#if PG_VERSION_NUM >= 160000
-#include "utils/relfilenumbermap.h"
-#else
-#include "utils/relfilenodemap.h"
-#endif
 
 #define RELATIONS_COLS	10
 
@@ -46,28 +50,90 @@ database_name(Oid database)
 }
 
 /*
- * Return the forecast's breakdown, with all the names that this session can see.
+ * Return the relation that has a local file, or InvalidOid.
+ *
+ * A temporary table can have the same relfilenode as a permanent one.  In older
+ * minor releases, RelidByRelfilenumber() then throws an error.
+ */
+static Oid
+relation_of_file(RelationFile file)
+{
+	Oid			tablespace = file.tablespace == MyDatabaseTableSpace ? InvalidOid : file.tablespace;
+	Oid			relid = RelationMapFilenumberToOid(file.filenode, tablespace == GLOBALTABLESPACE_OID);
+	Relation	pg_class = table_open(RelationRelationId, AccessShareLock);
+	ScanKeyData keys[2];
+	SysScanDesc scan;
+	HeapTuple	tuple;
+
+	ScanKeyInit(&keys[0], Anum_pg_class_reltablespace, BTEqualStrategyNumber,
+				F_OIDEQ, ObjectIdGetDatum(tablespace));
+	ScanKeyInit(&keys[1], Anum_pg_class_relfilenode, BTEqualStrategyNumber,
+				F_OIDEQ, ObjectIdGetDatum(file.filenode));
+	scan = systable_beginscan(pg_class, ClassTblspcRelfilenodeIndexId, true,
+							  NULL, lengthof(keys), keys);
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		Form_pg_class row = (Form_pg_class) GETSTRUCT(tuple);
+
+		if (row->relpersistence != RELPERSISTENCE_TEMP)
+			relid = row->oid;
+	}
+	systable_endscan(scan);
+	table_close(pg_class, AccessShareLock);
+	return relid;
+}
+
+/*
+ * Return what a user would call a local file's table or index.  TOAST counts as
+ * its table, and a partition as the root of its tree.
+ */
+static Oid
+table_of_file(RelationFile file)
+{
+	Oid			relid = relation_of_file(file);
+	List	   *ancestors;
+
+	if (get_rel_namespace(relid) == PG_TOAST_NAMESPACE)
+	{
+		Oid			toast = get_rel_relkind(relid) == RELKIND_INDEX ?
+			IndexGetRelation(relid, true) : relid;
+		int32		column;
+
+		/* Despite its name, this finds the owner of any kind of relation. */
+		(void) sequenceIsOwned(toast, DEPENDENCY_INTERNAL, &relid, &column);
+	}
+
+	ancestors = get_rel_relispartition(relid) ? get_partition_ancestors(relid) : NIL;
+	return ancestors != NIL ? llast_oid(ancestors) : relid;
+}
+
+static void
+name_share(Share *share, TableFinder find)
+{
+	share->elsewhere = !is_local_file(share->file);
+	share->database = database_name(share->file.database);
+	if (!share->elsewhere)
+		share->relid = find(share->file);
+	if (OidIsValid(share->relid))
+	{
+		share->schema = get_namespace_name(get_rel_namespace(share->relid));
+		share->name = get_rel_name(share->relid);
+	}
+}
+
+/*
+ * Return the forecast's breakdown by table or by file, with all the names that
+ * this session can see.
  */
 Breakdown *
-csb_named_breakdown(void)
+csb_named_breakdown(bool by_table)
 {
-	Breakdown  *breakdown = csb_break_down_forecast();
+	Breakdown  *breakdown = csb_break_down_forecast(by_table ? table_of_file : NULL);
 
 	for (int i = 0; i < breakdown->listed; i++)
-	{
-		Share	   *share = &breakdown->shares[i];
-		Oid			database = share->file.database;
-
-		share->elsewhere = OidIsValid(database) && database != MyDatabaseId;
-		share->database = database_name(database);
-		if (!share->elsewhere)
-			share->relid = RelidByRelfilenumber(share->file.tablespace, share->file.filenode);
-		if (OidIsValid(share->relid))
-		{
-			share->schema = get_namespace_name(get_rel_namespace(share->relid));
-			share->name = get_rel_name(share->relid);
-		}
-	}
+		name_share(&breakdown->shares[i], by_table ? table_of_file : relation_of_file);
+	if (breakdown->prewarm_percent > 0)
+		name_share(&breakdown->to_prewarm, relation_of_file);
 	return breakdown;
 }
 
@@ -77,7 +143,7 @@ csb_named_breakdown(void)
 Datum
 clocksweep_batch_relations(PG_FUNCTION_ARGS)
 {
-	Breakdown  *breakdown = csb_named_breakdown();
+	Breakdown  *breakdown = csb_named_breakdown(false);
 	Datum		size_factors[NUM_FACTORS];
 
 	begin_rows(fcinfo, RELATIONS_COLS);

@@ -10,6 +10,6 @@
 
 #include "advisor/breakdown.h"
 
-extern Breakdown *csb_named_breakdown(void);
+extern Breakdown *csb_named_breakdown(bool by_table);
 
 #endif							/* CSB_VIEWS_RELATIONS_H */

@@ -21,6 +21,7 @@ static const char *const topic_names[NUM_TOPICS] = {
 	[TOPIC_PROBATION] = "probation",
 	[TOPIC_BATCHES] = "batches",
 	[TOPIC_STALLS] = "stalls",
+	[TOPIC_WRITER] = "writer",
 };
 
 static const char *const verdict_names[] = {
@@ -33,6 +34,7 @@ static const char *const verdict_names[] = {
 	[VERDICT_IN_USE] = "in_use",
 	[VERDICT_NOT_NEEDED] = "not_needed",
 	[VERDICT_STOP] = "stop",
+	[VERDICT_TUNE] = "tune",
 };
 
 /*
@@ -80,7 +82,7 @@ clocksweep_batch_report(PG_FUNCTION_ARGS)
 
 	begin_values(fcinfo);
 	csb_form_question(fcinfo, &question);
-	question.breakdown = csb_named_breakdown();
+	question.breakdown = csb_named_breakdown(true);
 
 	for (line = csb_write_report(&question); (end = strchr(line, '\n')) != NULL; line = end + 1)
 	{

@@ -4,7 +4,6 @@ use strict;
 use warnings FATAL => 'all';
 
 use HitRate;
-use LateTicks;
 use SweepAudit;
 use Test::More;
 

@@ -1,5 +1,6 @@
 # Look for a confident error of the forecast or of a verdict: CASES seeded
-# workloads, each compared with restarts.  No row may be over 5% out without a
+# workloads, each compared with restarts.  In a third of them a table is scanned
+# all along.  No row may be over 5% out without a
 # caveat, and at most a tenth of the steady cases may have one.  "Grow" may
 # promise at most 5 points too much, and "shrink" must keep to its limit.
 use strict;
@@ -12,7 +13,7 @@ use SweepAudit;
 use Test::More;
 
 my $buffers = 1000;
-my %tables = (small => 200, medium => 700, large => 1700, huge => 4500);
+my %tables = (small => 200, modest => 450, medium => 700, large => 1700, huge => 4500);
 my %nodes = map {
 	$_ => start_advised_node($_, tables => \%tables, stock => $_ eq 'server',
 		conf => "track_io_timing = on\ntemp_buffers = 100")
@@ -61,7 +62,7 @@ my %events = (
 # Returns a scenario, and its description.
 sub draw_case
 {
-	my ($steady) = @_;
+	my ($steady, $scanning) = @_;
 	my ($pattern, $distance) = (pick(@PATTERNS), int $buffers * pick(0.02 + rand 0.3, (0.4 + rand 1.6) x 3));
 	my @kinds = $steady ? () : map { pick(sort keys %events) } 0 .. rand 3;
 	my $done = 0;
@@ -73,14 +74,26 @@ sub draw_case
 		return $how->($count, "floor($page)::int % 100000") . $FLUSH;
 	};
 
+	# Make so many look-ups in step with the worker, with any scans among them.
+	my ($table, $period, $resident) = $scanning ? (pick(sort keys %tables), pick(100, 250, 1000, 3000), pick(0, 1)) : ();
+	my $background = sub {
+		my ($count) = @_;
+
+		return $look_ups->(\&reading, $count) unless $scanning;
+		return join '', map { "SELECT count(*) FROM $table \\gset\n" . $look_ups->(\&reading, $period) } 1 .. $count / $period;
+	};
+
 	# A stream of other pages lets the advisor finish learning.
-	my $warm_up = 'TRUNCATE log;' . reading(5 * $buffers, '100000 + i') . $look_ups->(\&reading, 16 * $buffers);
+	my $warm_up = 'TRUNCATE log;' . reading(5 * $buffers, '100000 + i');
+	$warm_up .= reading($tables{$table}, 'i', $table) if $resident;
+	$warm_up .= $background->(16 * $buffers);
 	my $load = '';
 	for (1 .. 4)
 	{
 		$load .= $events{$_}->($look_ups) . $FLUSH for grep { $_ ne 'long' || $load eq '' } @kinds;
-		$load .= $look_ups->(\&reading, 3 * $buffers);
+		$load .= $background->(3 * $buffers);
 	}
+	push @kinds, "and scans of $table every $period" . ($resident ? ', prewarmed' : '') if $scanning;
 	return ({ warm_up => $warm_up, load => $load, buffers => $buffers }, "$pattern $distance @kinds");
 }
 
@@ -91,7 +104,7 @@ for my $case (cases(8))
 {
 	seed_case($case);
 	my $steady = $case % 4 == 0;
-	my ($scenario, $name) = draw_case($steady);
+	my ($scenario, $name) = draw_case($steady, $case % 3 == 1);
 	my $sweep = pick(sort keys %nodes);
 	my $node = $nodes{$sweep};
 	my $smaller = pick(grep { $_ < 1 } @FACTORS);
@@ -104,7 +117,8 @@ for my $case (cases(8))
 SELECT v.*, p.*, size_factor AS factor
 FROM (SELECT greatest(0.1 * max(observed_reads), 100) AS allowed,
              extract(epoch FROM clock_timestamp() - min(since)) AS seconds FROM clocksweep_batch_forecast) AS p
-     CROSS JOIN clocksweep_batch_verdicts(cached_ms => 0, min_saved_ms => @{[ $case % 3 ? 0 : 1e6 ]}, shrink_hours => 0,
+     CROSS JOIN clocksweep_batch_verdicts($SINCE_RESET,
+                                          cached_ms => 0, min_saved_ms => @{[ $case % 3 ? 0 : 1e6 ]}, shrink_hours => 0,
                                           shrink_reads => coalesce(allowed / nullif(seconds, 0), 0)) AS v
      LEFT JOIN clocksweep_batch_forecast ON shared_buffers = pg_size_bytes(value)
 WHERE topic = 'pool'};

@@ -1,4 +1,4 @@
-# Look for a workload that breaks the tenth promise: CASES seeded ones.  Each is
+# Look for a workload on which probation loses: CASES seeded ones.  Each is
 # up to three loads that follow each other.  A load mixes up to three patterns,
 # in tables of their own, in one table or in partitions, and may have an event
 # at intervals.

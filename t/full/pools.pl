@@ -7,12 +7,14 @@ use SweepAudit;
 use SweepTest;
 use Test::More;
 
-# As few backends as will do, so that even 128 buffers leave room for batches
+# As few backends as will do, so that even 128 buffers leave room for batches.
+# They share few locks then, too few by default to drop 100 partitions on 15.
 my $conf = q{
 max_connections = 5
 superuser_reserved_connections = 0
 max_worker_processes = 0
 autovacuum_max_workers = 1
+max_locks_per_transaction = 256
 };
 my $stock = new_node('stock', stock => 1, preload => '', conf => $conf);
 my $ours = start_audited_node('ours',
@@ -82,6 +84,7 @@ for my $buffers (16, 128, 1009, 20011)
 
 	  SKIP:
 		{
+			die "stock runs out of $buffers buffers" if !defined $expected && $buffers > 128;
 			skip "$buffers buffers are too few for $workload on stock", 2
 			  unless defined $expected;
 			for my $probation ('off', 'on')

@@ -1,4 +1,5 @@
-# As t/450, on more loads, and on a pool of which one page in eight is sampled.
+# As t/advisor/relations_savings.pl, on more loads, and on a pool of which
+# one page in eight is sampled.
 use strict;
 use warnings FATAL => 'all';
 

@@ -14,7 +14,7 @@ use SweepTest;
 
 our @EXPORT = qw(
   start_advised_node start_standby fill_database worker_pid read_pages
-  reading unwatched $POOL $PAUSE $RESUME $SETTLE
+  reading unwatched $POOL $PAUSE $RESUME $SETTLE $SINCE_RESET
 );
 
 our $POOL = 2000;
@@ -29,6 +29,10 @@ our $SETTLE = q{
 SELECT pg_stat_force_next_flush() \gset
 SELECT await_statistics(worker()) \gset
 };
+
+# An argument of the report.  It asks for the default period by its length, which
+# may then be under 30 s, and stops short of the interval before the reset.
+our $SINCE_RESET = q{period => 0.95 * (clock_timestamp() - (SELECT min(since) FROM clocksweep_batch_forecast))};
 
 # The functions that loads use.  With probation the hand passes about 20 times
 # for a pool of misses, and the worker needs a round in each pass.

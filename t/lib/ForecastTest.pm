@@ -18,7 +18,7 @@ use Test::More;
 
 our @EXPORT = qw(
   forecast caveats observe measure true_reads row_of error_of near right_or_says
-  steady @FACTORS %STOCK $SERVER_READS $FLUSH $RESET_STATISTICS
+  true_reads_with_probation steady @FACTORS %STOCK $SERVER_READS $FLUSH $RESET_STATISTICS
 );
 
 our @FACTORS = (0.5, 0.75, 1, 1.25, 1.5, 2, 3, 4);
@@ -127,6 +127,13 @@ sub true_reads
 	return { map { $_ => measure($node, $scenario, factor => $_, %STOCK)->{reads} } @factors };
 }
 
+sub true_reads_with_probation
+{
+	my ($node, $scenario, @factors) = @_;
+
+	return { map { $_ => measure($node, $scenario, factor => $_, advisor => 'off', probation => 'on')->{reads} } @factors };
+}
+
 # The forecast's row for a factor.
 sub row_of
 {
@@ -155,25 +162,31 @@ sub near
 		"$name: @{[ $figure // 'NULL' ]} for $truth");
 }
 
-# Test that each row whose truth is given is within 5% of it, or has a caveat
-# whose code matches.
+# Test that each row whose truth is given has a caveat whose code matches, or else
+# is right.  With no such codes, it must be right and have no caveat.
+#
+#   column  => 'reads_with_probation'   instead of reads
+#   percent => 2                        by which it may be out, instead of 5
+#   may_say => CODES                    caveats that a right figure may have
 sub right_or_says
 {
-	my ($result, $truth, $causes, $name) = @_;
+	my ($result, $truth, $causes, $name, %options) = @_;
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
 	my $observed = $result->{reads};
 
 	# A caveat would excuse a load that is not what the test takes it for.
 	die "the load made $observed reads, not $truth->{1}"
-	  if defined $truth->{1} && error_of($observed, $truth->{1}) > 5;
+	  if defined $causes && !$options{column} && !$result->{probation}{in_use}
+	  && defined $truth->{1} && error_of($observed, $truth->{1}) > 5;
 
 	for my $factor (sort keys %$truth)
 	{
 		my $row = row_of($result, $factor);
-		my ($reads, $code) = @$row{qw(reads caveat_code)};
-		my $right = defined $reads && error_of($reads, $truth->{$factor}, $observed) <= 5;
+		my ($reads, $code) = @$row{ $options{column} // 'reads', 'caveat_code' };
+		my $right = defined $reads && error_of($reads, $truth->{$factor}, $observed) <= ($options{percent} // 5);
+		my $as_expected = !defined $code || defined $options{may_say} && $code =~ /^(?:$options{may_say})$/;
 
-		ok( $right || ($code // '') =~ /^(?:$causes)$/ && $row->{caveat},
+		ok( defined $causes ? $right || ($code // '') =~ /^(?:$causes)$/ : $right && $as_expected,
 			sprintf '%s, at %s: %s reads for %d, with caveat %s',
 			$name, $factor, $reads // 'NULL', $truth->{$factor}, $code // 'NULL');
 	}

@@ -7,10 +7,11 @@ use warnings FATAL => 'all';
 use Exporter 'import';
 use File::Spec;
 use IPC::Run;
+use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-our @EXPORT = qw(shell shell_ok fresh_clone own_server);
+our @EXPORT = qw(shell shell_ok fresh_clone own_server start_preloading pg_upgrade);
 
 plan skip_all => 'run this with "make test-release"' unless $ENV{SOURCE_URL};
 
@@ -69,6 +70,46 @@ sub own_server
 	system_or_bail('rsync', '-a', '--exclude=clocksweep_batch*', "$original/",
 		$prefix);
 	return $prefix;
+}
+
+# start_preloading(NAME, PREFIX[, BUFFERS]): a running cluster of that server,
+# which preloads the library.  The tests' template is of another server.
+sub start_preloading
+{
+	my ($name, $prefix, $buffers) = @_;
+	my $node = PostgreSQL::Test::Cluster->new($name, install_path => $prefix);
+
+	$node->init(force_initdb => 1, extra => ['--data-checksums']);
+	$node->append_conf('postgresql.conf',
+		"shared_preload_libraries = 'clocksweep_batch'\nshared_buffers = " . ($buffers // 20011));
+	$node->start;
+	return $node;
+}
+
+# Run pg_upgrade from a running cluster to one that is not.  Returns an empty
+# string if that worked, and otherwise the logs of the restore.
+sub pg_upgrade
+{
+	my ($old, $new, @options) = @_;
+
+	# pg_upgrade writes to the current directory.
+	$old->stop;
+	my $ok = run_log(
+		[
+			'env', '--chdir' => $new->basedir,
+			'pg_upgrade', '--no-sync', @options,
+			'--old-bindir' => $old->config_data('--bindir'),
+			'--old-datadir' => $old->data_dir,
+			'--old-port' => $old->port,
+			'--new-bindir' => $new->config_data('--bindir'),
+			'--new-datadir' => $new->data_dir,
+			'--new-port' => $new->port,
+			'--socketdir' => $new->host
+		]);
+	$old->start;
+
+	my @logs = glob $new->data_dir . '/pg_upgrade_output.d/*/log/pg_upgrade_dump_*.log';
+	return $ok ? '' : join '', "pg_upgrade failed\n", map { slurp_file($_) } @logs;
 }
 
 1;

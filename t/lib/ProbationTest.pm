@@ -1,4 +1,4 @@
-# Loads on which probation gains or could lose, and the tenth promise.
+# Loads on which probation gains or could lose, and a limit for the loss.
 package ProbationTest;
 
 use strict;
@@ -59,7 +59,7 @@ sub changing
 	};
 }
 
-# Test the tenth promise on such a scenario.  Returns the results with probation
+# Test that probation loses little in such a scenario.  Returns the results with probation
 # and with the server's own sweep.
 sub reads_no_more
 {

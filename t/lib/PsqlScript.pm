@@ -12,7 +12,7 @@ use POSIX 'mkfifo';
 use PostgreSQL::Test::Utils;
 use Time::HiRes 'time';
 
-our @EXPORT = qw(run_sampling psql_sampling);
+our @EXPORT = qw(psql_sampling);
 
 my $timeout = $PostgreSQL::Test::Utils::timeout_default;
 my $bin = abs_path(PostgreSQL::Test::Utils::tempdir);
@@ -24,19 +24,23 @@ append_to_file("$bin/sleep",
 	qq{#!/bin/sh\nexec <'$bin/wake'\necho "asleep for \$1" >&2\nread line\n});
 chmod(0755, "$bin/sleep") or die "could not change the mode: $!";
 
-# run_sampling([COMMAND, ...], INPUT, SUB): call SUB, with the seconds asked
+# psql_sampling(NODE, SCRIPT, SUB, OPTION...): call SUB, with the seconds asked
 # for, in place of each sleep.  Returns a hash of the "status", "output" and
-# "error", and the seconds that were "slept" and taken "in_all".
-sub run_sampling
+# "error", the seconds that were "slept" and taken "in_all", and each column
+# that was printed, with its first value.
+sub psql_sampling
 {
-	my ($command, $input, $meanwhile) = @_;
+	my ($node, $script, $meanwhile, @options) = @_;
+	my @command = (
+		$node->installed_command('psql'), '-XAqtx', '--set=ON_ERROR_STOP=1',
+		'--dbname' => $node->connstr('postgres'), @options);
 	my %run = (output => '', error => '', slept => 0);
 	my $start = time;
 	local $ENV{PATH} = "$bin:$ENV{PATH}";
 
 	unlink "$bin/input";
-	append_to_file("$bin/input", $input);
-	my $harness = IPC::Run::start($command, '<', "$bin/input", '>', \$run{output},
+	append_to_file("$bin/input", $script);
+	my $harness = IPC::Run::start(\@command, '<', "$bin/input", '>', \$run{output},
 		'2>', \$run{error}, IPC::Run::timeout($timeout));
 
 	while ($harness->pumpable)
@@ -50,25 +54,8 @@ sub run_sampling
 		syswrite $wake, "\n" or die "could not write to the pipe: $!";
 	}
 	$harness->finish;
+	$run{$1} //= $2 while $run{output} =~ /^([\w.]+)\|(.*)$/gm;
 	return { %run, status => $harness->full_result(0), in_all => time - $start };
-}
-
-# psql_sampling(NODE, SCRIPT, SUB, OPTION...): the same for psql.  The hash
-# also has each column that was printed, with its first value.
-sub psql_sampling
-{
-	my ($node, $script, $meanwhile, @options) = @_;
-	my $run = run_sampling(
-		[
-			$node->installed_command('psql'), '-XAqtx',
-			'--set=ON_ERROR_STOP=1', '--dbname' => $node->connstr('postgres'),
-			@options
-		],
-		$script,
-		$meanwhile);
-
-	$run->{$1} //= $2 while $run->{output} =~ /^([\w.]+)\|(.*)$/gm;
-	return $run;
 }
 
 1;

@@ -10,7 +10,7 @@ use JSON::PP;
 use PsqlScript;
 use Test::More;
 
-our @EXPORT = qw(start_reported_node report report_during verdict run_load learn @DEAR);
+our @EXPORT = qw(start_reported_node report report_during short_report verdict run_load learn @DEAR);
 
 # How long a read takes is not ours to choose, so these thresholds call any dear.
 our @DEAR = ('cached_ms=0', 'min_saved_ms=0');
@@ -35,8 +35,17 @@ ALTER ROLE watcher SET DateStyle = German});
 	return $node;
 }
 
-# report_during(NODE, SUB, VARIABLE...): what psql_sampling() returns, with each
-# line that has a label under that label, and the table's lines under "rows".
+# Each line of a report that has a label, under that label, and the table's lines
+# under "rows".
+sub parts_of
+{
+	my ($output) = @_;
+
+	return (output => $output, $output =~ /^(\w+): +(.*)$/gm, rows => [ $output =~ /^ +(\d+ [kMG]B\b.*)$/gm ]);
+}
+
+# report_during(NODE, SUB, VARIABLE...): what psql_sampling() returns, and the
+# report's parts.
 sub report_during
 {
 	my ($node, $meanwhile, @variables) = @_;
@@ -44,11 +53,7 @@ sub report_during
 		$meanwhile, '--username=watcher', map { "--set=$_" } @variables);
 
 	note "report with (@variables):\n$run->{output}$run->{error}";
-	return {
-		%$run,
-		$run->{output} =~ /^(\w+): +(.*)$/gm,
-		rows => [ $run->{output} =~ /^ +(\d+ [kMG]B\b.*)$/gm ]
-	};
+	return { %$run, parts_of($run->{output}) };
 }
 
 # The same with no window.
@@ -57,6 +62,17 @@ sub report
 	my ($node, @variables) = @_;
 
 	return report_during($node, undef, @variables);
+}
+
+# The same, for a test that expects "keep" and cannot wait for 30 s of evidence.
+sub short_report
+{
+	my ($node, @variables) = @_;
+	my $arguments = join ', ', $SINCE_RESET, map { s/=/ => /r } @variables;
+	my $output = $node->safe_psql('postgres', "SELECT clocksweep_batch_report($arguments)");
+
+	note $output;
+	return { parts_of($output) };
 }
 
 # verdict(NODE, TOPIC, ARGUMENT...): that row of clocksweep_batch_verdicts(), with

@@ -34,7 +34,7 @@ clocksweep_batch.batch_size = 16
 		  . ($options{conf} // ''));
 }
 
-# Stop the server, and test that all ticks were accounted for by then.
+# Stop the server, and test that it has swept, and accounted for all ticks.
 sub stop_and_audit
 {
 	my ($node, $name) = @_;
@@ -44,7 +44,7 @@ sub stop_and_audit
 	$node->stop;
 	return like(
 		slurp_file($node->logfile, $offset),
-		qr/sweep audit: exact/,
+		qr/sweep audit: exact passes \d+ ticks [1-9]/,
 		"ticks add up at shutdown $name");
 }
 

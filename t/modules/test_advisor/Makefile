@@ -1,5 +1,5 @@
 MODULE_big = test_advisor
-OBJS = run_models.o run_relations.o run_watcher.o
+OBJS = run_models.o run_policy.o run_relations.o run_watcher.o
 EXTENSION = test_advisor
 DATA = test_advisor--1.0.sql
 SHLIB_LINK = -lm

@@ -25,7 +25,7 @@ PG_FUNCTION_INFO_V1(run_models);
 Datum
 run_models(PG_FUNCTION_ARGS)
 {
-	Models	   *models = csb_create_models(PG_GETARG_INT32(0), 1);
+	Models	   *models = csb_create_models(PG_GETARG_INT32(0));
 	ArrayType  *array = PG_GETARG_ARRAYTYPE_P(1);
 	const int32 *numbers = (int32 *) ARR_DATA_PTR(array);
 	StringInfo	result = makeStringInfo();

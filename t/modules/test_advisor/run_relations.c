@@ -39,22 +39,3 @@ count_relations(PG_FUNCTION_ARGS)
 	}
 	return (Datum) 0;
 }
-
-/* Returns how many of these blocks count, if a round takes them for a ring's. */
-PG_FUNCTION_INFO_V1(count_in_rings);
-Datum
-count_in_rings(PG_FUNCTION_ARGS)
-{
-	ArrayType  *blocks = PG_GETARG_ARRAYTYPE_P(0);
-	RelationTable *table = palloc0(sizeof(RelationTable));
-	RelationFile file = {.filenode = 1};
-	Round		round = {.ring_pages = ArrayGetNItems(ARR_NDIM(blocks), ARR_DIMS(blocks))};
-
-	for (int i = 0; i < Min(round.ring_pages, MAX_RING_SIGHTINGS); i++)
-	{
-		round.ring_sightings[i].relation = file;
-		round.ring_sightings[i].block = ((int32 *) ARR_DATA_PTR(blocks))[i];
-	}
-	csb_count_relations(table, &round);
-	PG_RETURN_INT64(enter_relation(table, file, 1)->clean_in_rings);
-}

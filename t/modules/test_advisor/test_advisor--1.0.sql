@@ -20,5 +20,5 @@ CREATE FUNCTION stop_observing() RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C;
 CREATE FUNCTION count_relations(files integer[], OUT file integer, OUT misses bigint) RETURNS SETOF record
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
-CREATE FUNCTION count_in_rings(blocks integer[]) RETURNS bigint
+CREATE FUNCTION is_kept_after(fork integer, misses bigint, passes integer) RETURNS boolean
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;

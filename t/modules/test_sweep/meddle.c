@@ -1,7 +1,8 @@
 /*-------------------------------------------------------------------------
  *
  * meddle.c
- *	  Decide when the advisor's worker runs, and spoil probation's memory.
+ *	  Decide when the advisor's worker runs, see what it is told of scans,
+ *	  and spoil probation's memory.
  *
  * For tests only.  A load that waits for the worker after every few pages
  * gives the same figures on a busy machine as on an idle one.
@@ -12,6 +13,8 @@
 
 #include <signal.h>
 
+#include "access/tableam.h"
+#include "advisor/scan_queue.h"
 #include "advisor/shared_state.h"
 #include "common/pg_prng.h"
 #include "fmgr.h"
@@ -153,5 +156,51 @@ scribble(PG_FUNCTION_ARGS)
 	pg_prng_seed(&prng, value);
 	for (int64 i = 0; i < size; i++)
 		memory[i] = value >= 0 ? value : pg_prng_uint32(&prng);
+	PG_RETURN_VOID();
+}
+
+/* Return how many scans of a file the advisor's queue has. */
+PG_FUNCTION_INFO_V1(queued_scans);
+Datum
+queued_scans(PG_FUNCTION_ARGS)
+{
+	ScanQueue  *queue = find_struct(SCAN_QUEUE_NAME, sizeof(ScanQueue));
+	int			scans = 0;
+
+	for (int i = 0; i < SCAN_QUEUE_SIZE; i++)
+	{
+		if (relation_of(queue->entries[i].scan.tag).filenode == PG_GETARG_OID(0))
+			scans += queue->entries[i].scan.scans;
+	}
+	PG_RETURN_INT32(scans);
+}
+
+/* A table access method that is not the heap's, though it works alike */
+PG_FUNCTION_INFO_V1(other_table_method);
+Datum
+other_table_method(PG_FUNCTION_ARGS)
+{
+	static TableAmRoutine routine;
+
+	routine = *GetHeapamTableAmRoutine();
+	PG_RETURN_POINTER(&routine);
+}
+
+/* Tell the advisor alone that the last scan was made so many more times. */
+PG_FUNCTION_INFO_V1(repeat_last_scan);
+Datum
+repeat_last_scan(PG_FUNCTION_ARGS)
+{
+	ScanQueue  *queue = find_struct(SCAN_QUEUE_NAME, sizeof(ScanQueue));
+
+	for (int i = 0; i < PG_GETARG_INT32(0); i++)
+	{
+		uint64		position = pg_atomic_read_u64(&queue->end);
+		QueuedScan *entry = &queue->entries[position % SCAN_QUEUE_SIZE];
+
+		entry->scan = queue->entries[(position - 1) % SCAN_QUEUE_SIZE].scan;
+		pg_atomic_exchange_u64(&entry->stamp, position + 1);
+		pg_atomic_fetch_add_u64(&queue->end, 1);
+	}
 	PG_RETURN_VOID();
 }

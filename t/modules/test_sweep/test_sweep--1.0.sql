@@ -47,3 +47,9 @@ CREATE FUNCTION resume_worker(pid integer) RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
 CREATE FUNCTION scribble(size bigint, value integer) RETURNS void
     AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION queued_scans(filenode oid) RETURNS integer
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
+CREATE FUNCTION other_table_method(internal) RETURNS table_am_handler
+    AS 'MODULE_PATHNAME' LANGUAGE C;
+CREATE FUNCTION repeat_last_scan(times integer) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C STRICT;

@@ -1,0 +1,95 @@
+/*-------------------------------------------------------------------------
+ *
+ * peaks.c
+ *	  The highest rates in any short interval of some time.
+ *
+ * Once intervals are merged, their sum hides a busy ten seconds among ten quiet
+ * minutes, and hides any caveat about those seconds too.  So a merged interval
+ * keeps the peaks of its parts.
+ *
+ *-------------------------------------------------------------------------
+ */
+#include "postgres.h"
+
+#include <float.h>
+
+#include "advisor/trust.h"
+
+/*
+ * This caveat does not matter to a smaller pool.  While the advisor learns, all
+ * models miss alike.
+ */
+#define HARMLESS_DOUBTS DOUBT(PROBATION_LEARNING)
+
+static SmallerPeaks
+smaller_rates(const HistoryInterval *interval, int factor, double seconds)
+{
+	const Totals *totals = &interval->totals;
+	double		uses = totals->io.reads + totals->io.hits + totals->misses +
+		totals->models.real_hits * PAGES_PER_SAMPLE;
+	double		scan_hits = csb_unmodelled_scan_hits(totals);
+	SmallerPeaks rates = {
+		.doubted_uses = uses / seconds,
+		.doubted_start = interval->start,
+		.doubts = csb_interval_doubts(interval, factor) & ~HARMLESS_DOUBTS,
+	};
+
+	/* With these caveats, we cannot even tell how many pages were used. */
+	if (rates.doubts & (DOUBT(BEHIND) | DOUBT(REPLAY)))
+		rates.doubted_uses = DBL_MAX;
+
+	for (int policy = 0; policy < NUM_POLICIES; policy++)
+	{
+		double		added = csb_further_reads(totals, policy, factor) -
+			csb_further_reads(totals, policy, TODAYS_FACTOR);
+
+		rates.added[policy] = Max(added, 0) / seconds;
+		rates.reads[policy] = totals->io.reads / seconds;
+		if (scan_hits > 0)
+			rates.added_with_scans[policy] = rates.added[policy] + scan_hits / seconds;
+	}
+	return rates;
+}
+
+static void
+add_smaller_peaks(SmallerPeaks *peaks, SmallerPeaks more)
+{
+	for (int policy = 0; policy < NUM_POLICIES; policy++)
+	{
+		if (more.added[policy] >= peaks->added[policy])
+		{
+			peaks->added[policy] = more.added[policy];
+			peaks->reads[policy] = more.reads[policy];
+		}
+		peaks->added_with_scans[policy] =
+			Max(peaks->added_with_scans[policy], more.added_with_scans[policy]);
+	}
+
+	if (more.doubts != 0 && more.doubted_uses > peaks->doubted_uses)
+	{
+		peaks->doubted_uses = more.doubted_uses;
+		peaks->doubted_start = more.doubted_start;
+		peaks->doubts = more.doubts;
+	}
+}
+
+/*
+ * Raise *peaks to those of an interval.  Its rates are taken over at least
+ * least_seconds, so that one burst in a very short interval is not a peak.
+ */
+void
+csb_add_peaks(Peaks *peaks, const HistoryInterval *interval,
+			  double least_seconds)
+{
+	const Peaks *parts = &interval->peaks;
+	double		seconds = Max(interval->totals.seconds, least_seconds);
+
+	peaks->allocations = Max(peaks->allocations,
+							 interval->merged ? parts->allocations :
+							 interval->hand.allocations / seconds);
+
+	for (int factor = 0; factor < TODAYS_FACTOR; factor++)
+		add_smaller_peaks(&peaks->smaller[factor],
+						  interval->merged ? parts->smaller[factor] :
+						  smaller_rates(interval, factor, seconds));
+}
