@@ -129,19 +129,19 @@ rank_relations(const RelationTable *table, const Totals *totals, Candidate *cand
 }
 
 /*
- * Work out a share's savings, and the doubts about them.
+ * Work out a share's savings, and the caveats about them.
  */
 static void
 estimate_savings(Share *share, const RelationCounts *counts, const AdvisorReport *report)
 {
 	/* On 15, the reads of rings pass for ones that we did not see. */
-	Doubts		of_rings = DOUBT(RING_READS) | (!SERVER_COUNTS_RINGS && report->totals.saw_rings ? DOUBT(UNSEEN_READS) : 0);
+	CaveatSet		of_rings = CAVEAT(RING_READS) | (!SERVER_COUNTS_RINGS && report->totals.saw_rings ? CAVEAT(UNSEEN_READS) : 0);
 	bool		too_few = !csb_has_estimate(&report->totals) || counts->uses < FEWEST_USES ||
 		(PAGES_PER_SAMPLE > 1 && pg_popcount64(counts->pages_used) < FEWEST_PAGES);
 
 	for (int factor = 0; factor < NUM_FACTORS; factor++)
 	{
-		Doubts		doubts = report->worker_doubts | csb_doubts(&report->totals, factor);
+		CaveatSet		caveats = report->worker_caveats | csb_caveats(&report->totals, factor);
 
 		for (int policy = 0; policy < NUM_POLICIES; policy++)
 		{
@@ -155,8 +155,8 @@ estimate_savings(Share *share, const RelationCounts *counts, const AdvisorReport
 		 * that caveat goes only on the row of the unlisted ones.
 		 */
 		if (OidIsValid(share->file.filenode))
-			doubts &= ~of_rings;
-		share->doubts[factor] = too_few ? doubts | DOUBT(TOO_FEW_SAMPLES) : doubts;
+			caveats &= ~of_rings;
+		share->caveats[factor] = too_few ? caveats | CAVEAT(TOO_FEW_SAMPLES) : caveats;
 	}
 }
 
@@ -195,8 +195,8 @@ choose_prewarming(Breakdown *breakdown, const RelationTable *table,
 	const Totals *totals = &report->totals;
 
 	/* The estimate rests on the smallest model of the server's policy. */
-	if (report->worker_doubts != 0 ||
-		(csb_doubts(totals, 0) & ~(DOUBT(PROBATION_LEARNING) | DOUBT(TIGHT_FIT))))
+	if (report->worker_caveats != 0 ||
+		(csb_caveats(totals, 0) & ~(CAVEAT(PROBATION_LEARNING) | CAVEAT(TIGHT_FIT))))
 		return;
 
 	for (int place = 0; place < NUM_RELATIONS; place++)

@@ -49,7 +49,7 @@ retire_short(History *history)
 	{
 		csb_add_totals(&last->totals, &next->totals);
 		add_hand_counts(&last->hand, &next->hand);
-		last->worker_doubts |= next->worker_doubts;
+		last->worker_caveats |= next->worker_caveats;
 		csb_add_peaks(&last->peaks, next, SHORT_SECONDS);
 		remove_interval(history, history->num_long);
 	}

@@ -19,7 +19,7 @@
  * This caveat does not matter to a smaller pool.  While the advisor learns, all
  * models miss alike.
  */
-#define HARMLESS_DOUBTS DOUBT(PROBATION_LEARNING)
+#define HARMLESS_CAVEATS CAVEAT(PROBATION_LEARNING)
 
 static SmallerPeaks
 smaller_rates(const HistoryInterval *interval, int factor, double seconds)
@@ -29,14 +29,14 @@ smaller_rates(const HistoryInterval *interval, int factor, double seconds)
 		totals->models.real_hits * PAGES_PER_SAMPLE;
 	double		scan_hits = csb_unmodelled_scan_hits(totals);
 	SmallerPeaks rates = {
-		.doubted_uses = uses / seconds,
-		.doubted_start = interval->start,
-		.doubts = csb_interval_doubts(interval, factor) & ~HARMLESS_DOUBTS,
+		.caveat_uses = uses / seconds,
+		.caveat_start = interval->start,
+		.caveats = csb_interval_caveats(interval, factor) & ~HARMLESS_CAVEATS,
 	};
 
 	/* With these caveats, we cannot even tell how many pages were used. */
-	if (rates.doubts & (DOUBT(BEHIND) | DOUBT(REPLAY)))
-		rates.doubted_uses = DBL_MAX;
+	if (rates.caveats & (CAVEAT(BEHIND) | CAVEAT(REPLAY)))
+		rates.caveat_uses = DBL_MAX;
 
 	for (int policy = 0; policy < NUM_POLICIES; policy++)
 	{
@@ -65,11 +65,11 @@ add_smaller_peaks(SmallerPeaks *peaks, SmallerPeaks more)
 			Max(peaks->added_with_scans[policy], more.added_with_scans[policy]);
 	}
 
-	if (more.doubts != 0 && more.doubted_uses > peaks->doubted_uses)
+	if (more.caveats != 0 && more.caveat_uses > peaks->caveat_uses)
 	{
-		peaks->doubted_uses = more.doubted_uses;
-		peaks->doubted_start = more.doubted_start;
-		peaks->doubts = more.doubts;
+		peaks->caveat_uses = more.caveat_uses;
+		peaks->caveat_start = more.caveat_start;
+		peaks->caveats = more.caveats;
 	}
 }
 

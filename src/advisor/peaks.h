@@ -18,9 +18,9 @@ typedef struct SmallerPeaks
 	double		added_with_scans[NUM_POLICIES]; /* had rings' scans missed too */
 
 	/* Of the intervals with a caveat, the one that used the most pages */
-	double		doubted_uses;
-	double		doubted_start;
-	uint32		doubts;			/* its Doubts, or 0 if there is none */
+	double		caveat_uses;
+	double		caveat_start;
+	uint32		caveats;			/* its CaveatSet, or 0 if there is none */
 } SmallerPeaks;
 
 typedef struct Peaks

@@ -164,7 +164,7 @@ csb_post_round(const Round *round, bool counted, uint32 resets,
 
 	/* This is the first round of a worker that was restarted. */
 	if (shared->latch == NULL && current->start < shared->last_round)
-		current->worker_doubts |= DOUBT(NOT_RUNNING);
+		current->worker_caveats |= CAVEAT(NOT_RUNNING);
 
 	shared->last_round = now;
 	shared->hands = round->hands;
@@ -222,12 +222,12 @@ state_of_worker(double now, uint64 hands)
 	return ADVISOR_RUNNING;
 }
 
-static Doubts
-doubts_of(AdvisorState state)
+static CaveatSet
+caveats_of(AdvisorState state)
 {
 	if (state == ADVISOR_RUNNING)
 		return 0;
-	return state > ADVISOR_STOPPED ? DOUBT(BEHIND) : DOUBT(NOT_RUNNING);
+	return state > ADVISOR_STOPPED ? CAVEAT(BEHIND) : CAVEAT(NOT_RUNNING);
 }
 
 static uint64
@@ -259,7 +259,7 @@ csb_reset_advice(void)
 	{
 		add_growth(&growth, &io, now);
 		csb_count_hands(&current_interval(history)->hand, &shared->last_hands);
-		current_interval(history)->worker_doubts |= doubts_of(state_of_worker(now, hands));
+		current_interval(history)->worker_caveats |= caveats_of(state_of_worker(now, hands));
 	}
 	else
 		csb_count_hands(&before_history, &shared->last_hands);
@@ -350,7 +350,7 @@ csb_read_relations(AdvisorReport *report, RelationTable *relations)
 	if (!advisor_has_results(report->state))
 		return;
 
-	report->worker_doubts = doubts_of(report->state);
+	report->worker_caveats = caveats_of(report->state);
 	report->since = shared->since;
 	report->totals = shared->totals;
 	memcpy(report->reads, shared->reads, sizeof(report->reads));
@@ -387,6 +387,6 @@ csb_read_history(HistoryCopy *copy)
 
 	current = current_interval(copy->history);
 	current->totals.seconds = copy->now - current->start;
-	current->worker_doubts |= doubts_of(copy->state);
+	current->worker_caveats |= caveats_of(copy->state);
 	csb_count_hands(&current->hand, &last_hands);
 }

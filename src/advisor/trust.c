@@ -3,9 +3,10 @@
  * trust.c
  *	  How far the advisor's totals can be believed, and why not further.
  *
- * Each doubt has an estimate of the reads that it affects.  It becomes a caveat
- * when those are a material share of a row's.  The same rules serve for
- * the totals of an interval, of several, and of all the time since a reset.
+ * For each possible cause of an error, we estimate the reads that it affects.
+ * A row gets that caveat if they are a material share of its reads.  The same
+ * rules serve for the totals of an interval, of several, and of all the time
+ * since a reset.
  *
  *-------------------------------------------------------------------------
  */
@@ -17,7 +18,7 @@
 #include "advisor/trust.h"
 #include "port/pg_bitutils.h"
 
-/* A doubt is material if it affects more than this share of a row's reads. */
+/* An error is material if it affects more than this share of a row's reads. */
 #define MATERIAL		0.04
 
 /*
@@ -47,7 +48,7 @@
 
 #define LEAVE_IT_OUT "Go by clocksweep_batch_report(), which uses only the times that are not in doubt."
 
-static const CaveatWords caveats[] = {
+static const CaveatWords caveat_words[] = {
 	[CAVEAT_NOT_RUNNING] = {
 		.code = "not_running",
 		.cause = "The advisor's worker was not running for some of the time.",
@@ -249,8 +250,8 @@ mismatched_reads(const ModelCounts *models, int factor)
 /*
  * Return the caveats that apply to the row of a pool.
  */
-Doubts
-csb_doubts(const Totals *totals, int factor)
+CaveatSet
+csb_caveats(const Totals *totals, int factor)
 {
 	const IoCounts *io = &totals->io;
 	const ModelCounts *models = &totals->models;
@@ -262,17 +263,17 @@ csb_doubts(const Totals *totals, int factor)
 	double		unreported = csb_unreported_misses(totals);
 	double		late = totals->late_misses;
 	double		ring_hits = io->ring_hits - io->scan_hits + csb_unmodelled_scan_hits(totals);
-	Doubts		doubts = 0;
+	CaveatSet		caveats = 0;
 
 	/* Only a table of over a quarter of the pool is scanned with a ring. */
 	if (smaller && ring_hits > Max(material, NBuffers / 4))
-		doubts |= DOUBT(RING_HITS);
+		caveats |= CAVEAT(RING_HITS);
 
 	/* One pass of a ring over a resident table also adds to late_hits. */
-	if (smaller && doubts == 0)
+	if (smaller && caveats == 0)
 		late += totals->late_hits;
 	if (late > Max(material, MATERIAL * totals->misses))
-		doubts |= DOUBT(LATE);
+		caveats |= CAVEAT(LATE);
 
 	/*
 	 * Beside a table that nearly fills a pool, the few buffers that are left
@@ -280,44 +281,44 @@ csb_doubts(const Totals *totals, int factor)
 	 */
 	if (factor < TODAYS_FACTOR &&
 		models->tight_scan_hits[factor] * PAGES_PER_SAMPLE / 10 > material)
-		doubts |= DOUBT(TIGHT_FIT);
+		caveats |= CAVEAT(TIGHT_FIT);
 
 	if (replayed_pages(totals, factor) > material)
-		doubts |= DOUBT(REPLAY);
+		caveats |= CAVEAT(REPLAY);
 	if (totals->statistics_falls > 0 && (unreported > material || may_have_lost_ring_reads(totals)))
-		doubts |= DOUBT(STATISTICS_RESET);
+		caveats |= CAVEAT(STATISTICS_RESET);
 	if (unreported > material)
-		doubts |= DOUBT(STATISTICS_LATE);
+		caveats |= CAVEAT(STATISTICS_LATE);
 	if (totals->mass_dropped > material)
-		doubts |= DOUBT(DROPPED);
+		caveats |= CAVEAT(DROPPED);
 	if (larger && reads_among(totals, models->warm_up_misses[factor]) > material)
-		doubts |= DOUBT(LEARNING);
+		caveats |= CAVEAT(LEARNING);
 
 	/* Probation changes the fate of up to about a quarter of the misses. */
 	if (!larger && reads_among(totals, models->probation_warm_up[factor] / 4.0) > material)
-		doubts |= DOUBT(PROBATION_LEARNING);
+		caveats |= CAVEAT(PROBATION_LEARNING);
 
 	if (larger && csb_unmodelled_ring_reads(totals) > material)
-		doubts |= DOUBT(RING_READS);
+		caveats |= CAVEAT(RING_READS);
 	if (refilled_pages(totals, factor) > material)
-		doubts |= DOUBT(REFILLED);
+		caveats |= CAVEAT(REFILLED);
 	if (!csb_has_estimate(totals) || sampling_error(totals, factor) > material)
-		doubts |= DOUBT(TOO_FEW_SAMPLES);
+		caveats |= CAVEAT(TOO_FEW_SAMPLES);
 	if (Min(-unreported, io->reads - io->ring_reads) > material)
-		doubts |= DOUBT(UNSEEN_READS);
+		caveats |= CAVEAT(UNSEEN_READS);
 	if (mismatched_reads(models, factor) > 2 * material)
-		doubts |= DOUBT(MODEL_MISMATCH);
+		caveats |= CAVEAT(MODEL_MISMATCH);
 
-	return doubts;
+	return caveats;
 }
 
 /*
  * Return those that apply to a pool's row in one interval of the history.
  */
-Doubts
-csb_interval_doubts(const HistoryInterval *interval, int factor)
+CaveatSet
+csb_interval_caveats(const HistoryInterval *interval, int factor)
 {
-	return interval->worker_doubts | (csb_doubts(&interval->totals, factor) & ~DOUBTS_OF_SUMS);
+	return interval->worker_caveats | (csb_caveats(&interval->totals, factor) & ~SUM_CAVEATS);
 }
 
 /*
@@ -326,23 +327,23 @@ csb_interval_doubts(const HistoryInterval *interval, int factor)
  * A session reports its reads only while it waits for its client, so all those
  * of a long statement or procedure come at its end.  Other reports are a second
  * or so late.  That is a large part of a short period, so we tolerate a wider
- * gap here than csb_doubts() does.
+ * gap here than csb_caveats() does.
  */
-Doubts
-csb_reporting_doubts(const Totals *totals)
+CaveatSet
+csb_reporting_caveats(const Totals *totals)
 {
 	double		apart = fabs(csb_unreported_misses(totals));
 
 	if (apart <= MOST_UNMATCHED * Max(totals->misses, totals->io.reads))
 		return 0;
-	return csb_doubts(totals, TODAYS_FACTOR) & DOUBTS_OF_REPORTING;
+	return csb_caveats(totals, TODAYS_FACTOR) & REPORTING_CAVEATS;
 }
 
 /*
  * Return the caveat that takes precedence, or NULL if there is none.
  */
 const CaveatWords *
-csb_first_caveat(Doubts doubts)
+csb_first_caveat(CaveatSet caveats)
 {
-	return doubts == 0 ? NULL : &caveats[pg_rightmost_one_pos32(doubts)];
+	return caveats == 0 ? NULL : &caveat_words[pg_rightmost_one_pos32(caveats)];
 }

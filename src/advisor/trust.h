@@ -35,18 +35,18 @@ typedef enum Caveat
 
 #define NUM_CAVEATS (CAVEAT_TIGHT_FIT + 1)
 
-/* A set of caveats, with the bit DOUBT(X) for CAVEAT_X */
-typedef uint32 Doubts;
+/* A set of caveats, with the bit CAVEAT(X) for CAVEAT_X */
+typedef uint32 CaveatSet;
 
-#define DOUBT(name)		((Doubts) 1 << CAVEAT_##name)
+#define CAVEAT(name)		((CaveatSet) 1 << CAVEAT_##name)
 
 /* One short interval has too little data for these, so only sums get them. */
-#define DOUBTS_OF_SUMS \
-	(DOUBT(STATISTICS_LATE) | DOUBT(REFILLED) | DOUBT(TOO_FEW_SAMPLES) | \
-	 DOUBT(UNSEEN_READS) | DOUBT(MODEL_MISMATCH))
+#define SUM_CAVEATS \
+	(CAVEAT(STATISTICS_LATE) | CAVEAT(REFILLED) | CAVEAT(TOO_FEW_SAMPLES) | \
+	 CAVEAT(UNSEEN_READS) | CAVEAT(MODEL_MISMATCH))
 
 /* The server's count of reads is well below our count of misses, or above it. */
-#define DOUBTS_OF_REPORTING (DOUBT(STATISTICS_LATE) | DOUBT(UNSEEN_READS))
+#define REPORTING_CAVEATS (CAVEAT(STATISTICS_LATE) | CAVEAT(UNSEEN_READS))
 
 typedef struct CaveatWords
 {
@@ -58,9 +58,9 @@ typedef struct CaveatWords
 extern bool csb_has_estimate(const Totals *totals);
 extern bool csb_is_timed(const Totals *totals);
 extern double csb_read_ms(const Totals *totals);
-extern Doubts csb_doubts(const Totals *totals, int factor);
-extern Doubts csb_interval_doubts(const HistoryInterval *interval, int factor);
-extern Doubts csb_reporting_doubts(const Totals *totals);
-extern const CaveatWords *csb_first_caveat(Doubts doubts);
+extern CaveatSet csb_caveats(const Totals *totals, int factor);
+extern CaveatSet csb_interval_caveats(const HistoryInterval *interval, int factor);
+extern CaveatSet csb_reporting_caveats(const Totals *totals);
+extern const CaveatWords *csb_first_caveat(CaveatSet caveats);
 
 #endif							/* CSB_TRUST_H */

@@ -41,11 +41,11 @@
 #define MOST_SCANS_IN_TIMING		0.1
 
 /* The caveats that apply to the server's own figures, not only to the models' */
-#define DOUBTS_OF_LOAD \
-	(DOUBT(NOT_RUNNING) | DOUBT(BEHIND) | DOUBT(STATISTICS_RESET) | \
-	 DOUBTS_OF_REPORTING)
+#define LOAD_CAVEATS \
+	(CAVEAT(NOT_RUNNING) | CAVEAT(BEHIND) | CAVEAT(STATISTICS_RESET) | \
+	 REPORTING_CAVEATS)
 
-#define DOUBTS_OF_LEARNING	(DOUBT(LEARNING) | DOUBT(PROBATION_LEARNING))
+#define LEARNING_CAVEATS	(CAVEAT(LEARNING) | CAVEAT(PROBATION_LEARNING))
 
 static double
 overlap(const Period *period, const HistoryInterval *interval)
@@ -145,7 +145,7 @@ csb_watched_share(const Period *period)
 
 	for (int i = 0; i < period->count; i++)
 	{
-		if (period->intervals[i].worker_doubts == 0)
+		if (period->intervals[i].worker_caveats == 0)
 			share += share_of(period, &period->intervals[i]);
 	}
 	return share;
@@ -308,25 +308,25 @@ take_rates(Comparison *result, const Totals *hour, int factor)
 /*
  * Return those of the relevant caveats that apply to an hour's totals.
  */
-static Doubts
-doubts_of_hour(const Totals *hour, int factor, Doubts relevant)
+static CaveatSet
+caveats_of_hour(const Totals *hour, int factor, CaveatSet relevant)
 {
-	Doubts		doubts = csb_doubts(hour, factor);
+	CaveatSet		caveats = csb_caveats(hour, factor);
 
 	/*
 	 * Replay, or a late worker, also sets our count of misses apart from the
 	 * server's count of reads, but leaves the latter right.
 	 */
-	bool		explained = doubts & ~relevant & (DOUBT(REPLAY) | DOUBT(LATE));
+	bool		explained = caveats & ~relevant & (CAVEAT(REPLAY) | CAVEAT(LATE));
 
-	doubts &= ~DOUBTS_OF_REPORTING;
+	caveats &= ~REPORTING_CAVEATS;
 	if (!explained)
-		doubts |= csb_reporting_doubts(hour);
+		caveats |= csb_reporting_caveats(hour);
 
 	/* On 15, the reads that we did not see count as those of rings. */
 	if (!SERVER_COUNTS_RINGS)
-		doubts &= ~DOUBT(UNSEEN_READS);
-	return doubts & relevant;
+		caveats &= ~CAVEAT(UNSEEN_READS);
+	return caveats & relevant;
 }
 
 /*
@@ -377,20 +377,20 @@ remedy_for(const Period *period, Caveat caveat, int factor)
  * Compare a pool with today's, ignoring all caveats but the relevant ones.
  */
 static Comparison
-compare(const Period *period, int factor, Doubts relevant)
+compare(const Period *period, int factor, CaveatSet relevant)
 {
 	const double *thresholds = period->question->thresholds;
-	Doubts	   *doubts = palloc(period->count * sizeof(Doubts));
+	CaveatSet	   *caveats = palloc(period->count * sizeof(CaveatSet));
 	double	   *busyness = palloc0(period->count * sizeof(double));
 	Comparison	result = {0};
 	Totals		kept = {0};
-	Totals		doubted = {0};	/* left out, unless only for learning */
+	Totals		left_out = {0};	/* left out, unless only for learning */
 	Totals		hour = {0};
 	Totals		exactly_timed = {0};
 	double		lost_reads[NUM_CAVEATS] = {0};
 	Caveat		main_loss = 0;
 	double		needed = thresholds[MIN_POOLS] * NBuffers;
-	Doubts		remaining;
+	CaveatSet		remaining;
 	int			first = 0;
 	int			last = -1;
 
@@ -400,8 +400,8 @@ compare(const Period *period, int factor, Doubts relevant)
 		Caveat		caveat;
 
 		/* A caveat about today's pool applies to every other pool as well. */
-		doubts[i] = csb_interval_doubts(interval, factor) & relevant;
-		if (doubts[i] == 0)
+		caveats[i] = csb_interval_caveats(interval, factor) & relevant;
+		if (caveats[i] == 0)
 		{
 			csb_add_totals(&kept, &interval->totals);
 			busyness[i] = reading_of(period, &interval->totals);
@@ -409,9 +409,9 @@ compare(const Period *period, int factor, Doubts relevant)
 			continue;
 		}
 
-		if (doubts[i] & ~DOUBTS_OF_LEARNING)
-			csb_add_totals(&doubted, &interval->totals);
-		caveat = pg_rightmost_one_pos32(doubts[i]);
+		if (caveats[i] & ~LEARNING_CAVEATS)
+			csb_add_totals(&left_out, &interval->totals);
+		caveat = pg_rightmost_one_pos32(caveats[i]);
 		lost_reads[caveat] += interval->totals.io.reads + 1;
 		if (lost_reads[caveat] > lost_reads[main_loss])
 			main_loss = caveat;
@@ -420,13 +420,13 @@ compare(const Period *period, int factor, Doubts relevant)
 		result.left_out = csb_first_caveat(1 << main_loss);
 
 	/* Did we leave out most of the reads, and at over twice the others' rate? */
-	result.busy_part_in_doubt = doubted.io.reads > kept.io.reads &&
-		doubted.io.reads * kept.seconds > 2 * kept.io.reads * doubted.seconds;
+	result.busy_part_in_doubt = left_out.io.reads > kept.io.reads &&
+		left_out.io.reads * kept.seconds > 2 * kept.io.reads * left_out.seconds;
 
 	csb_find_busiest_hour(period, busyness, &first, &last);
 	for (int i = first; i <= last; i++)
 	{
-		if (doubts[i] != 0)
+		if (caveats[i] != 0)
 			continue;
 		csb_add_totals(&hour, &period->intervals[i].totals);
 		if (timing_of(&period->intervals[i].totals) == TIMING_EXACT)
@@ -436,17 +436,17 @@ compare(const Period *period, int factor, Doubts relevant)
 	time_reads(&result, &hour, &exactly_timed);
 
 	/* The load is judged by what saving all of its modelled reads would gain. */
-	time_scans(&result, &hour.io, relevant == DOUBTS_OF_LOAD ?
+	time_scans(&result, &hour.io, relevant == LOAD_CAVEATS ?
 			   1 - csb_ordinary_reads(&hour) / Max(csb_modelled_reads(&hour), 1) :
 			   scans_among_saved(&hour.models, factor));
-	pfree(doubts);
+	pfree(caveats);
 	pfree(busyness);
 
 	/* If a whole day had few reads, there is no point in waiting for more. */
-	if (relevant == DOUBTS_OF_LOAD || kept.seconds >= thresholds[SHRINK_HOURS] * SECS_PER_HOUR)
+	if (relevant == LOAD_CAVEATS || kept.seconds >= thresholds[SHRINK_HOURS] * SECS_PER_HOUR)
 		needed = 0;
-	result.hours_doubts = csb_doubts(&hour, factor);
-	remaining = doubts_of_hour(&hour, factor, relevant);
+	result.hours_caveats = csb_caveats(&hour, factor);
+	remaining = caveats_of_hour(&hour, factor, relevant);
 
 	if (kept.seconds > 0 && kept.io.reads >= needed && remaining == 0)
 		return result;
@@ -456,15 +456,15 @@ compare(const Period *period, int factor, Doubts relevant)
 		remaining = 1 << main_loss;
 	if (remaining != 0)
 	{
-		result.doubt = csb_first_caveat(remaining)->cause;
-		result.doubt_code = csb_first_caveat(remaining)->code;
+		result.problem = csb_first_caveat(remaining)->cause;
+		result.problem_code = csb_first_caveat(remaining)->code;
 		result.remedy = remedy_for(period, pg_rightmost_one_pos32(remaining), factor);
 	}
 	else
 	{
-		result.doubt = psprintf("There were too few reads: %.0f, where %.0f are needed.",
+		result.problem = psprintf("There were too few reads: %.0f, where %.0f are needed.",
 								(double) kept.io.reads, ceil(needed));
-		result.doubt_code = "too_few_reads";
+		result.problem_code = "too_few_reads";
 		result.remedy = ask_again_after(period, needed - kept.io.reads);
 	}
 	return result;
@@ -479,12 +479,12 @@ no_comparison(const Question *question)
 
 	if (question->past.history == NULL)
 	{
-		result.doubt = psprintf("There is no history: %s.", absence->cause);
+		result.problem = psprintf("There is no history: %s.", absence->cause);
 		result.remedy = psprintf("Start the advisor.  %s  Then ask again under load.", absence->hint);
 	}
 	else
 	{
-		result.doubt = "The history has nothing of that period.";
+		result.problem = "The history has nothing of that period.";
 		result.remedy = "Ask about a time since start-up, and within the last eight days.";
 	}
 	return result;
@@ -502,12 +502,12 @@ csb_gather_evidence(const Question *question, Evidence *evidence)
 	sum_period(&evidence->period);
 
 	evidence->load = period->count == 0 ? no_comparison(question) :
-		compare(period, TODAYS_FACTOR, DOUBTS_OF_LOAD);
+		compare(period, TODAYS_FACTOR, LOAD_CAVEATS);
 
 	/* We suppose that no pool saves unmodelled reads, so ignore that caveat. */
 	for (int factor = 0; factor < NUM_FACTORS; factor++)
 		evidence->pools[factor] = period->count == 0 ? evidence->load :
-			compare(period, factor, ~DOUBT(RING_READS));
+			compare(period, factor, ~CAVEAT(RING_READS));
 }
 
 /*

@@ -52,14 +52,14 @@ typedef enum Timing
 typedef struct Comparison
 {
 	/* If the figures cannot be trusted, why not, and when to ask again */
-	const char *doubt;
-	const char *doubt_code;
+	const char *problem;
+	const char *problem_code;
 	const char *remedy;
 
 	double		covered;		/* the share of the period that it rests on */
 	const CaveatWords *left_out;	/* the main caveat of the rest, or NULL */
 	bool		busy_part_in_doubt; /* was the rest much busier? */
-	Doubts		hours_doubts;	/* all caveats about that hour's sum */
+	CaveatSet		hours_caveats;	/* all caveats about that hour's sum */
 
 	/* Reads a second */
 	double		observed;

@@ -90,7 +90,7 @@ best_share(const Breakdown *breakdown, const bool *named,
 		for (const Change *change = changes; change < changes + count; change++)
 		{
 			if (!named[i] && gain_of(share, change) > most &&
-				(share->doubts[change->factor] & DOUBT(TOO_FEW_SAMPLES)) == 0)
+				(share->caveats[change->factor] & CAVEAT(TOO_FEW_SAMPLES)) == 0)
 			{
 				best = i;
 				most = gain_of(share, change);
@@ -145,7 +145,7 @@ csb_write_gainers(StringInfo out, const Evidence *evidence, const Verdict *verdi
 	{
 		int			best = best_share(breakdown, named, changes, count);
 		const Share *share;
-		Doubts		doubts = 0;
+		CaveatSet		caveats = 0;
 
 		if (best < 0)
 			return;
@@ -161,11 +161,11 @@ csb_write_gainers(StringInfo out, const Evidence *evidence, const Verdict *verdi
 		for (int i = 0; i < count; i++)
 		{
 			appendStringInfo(out, "%14lld ", (long long) gain_of(share, &changes[i]));
-			doubts |= share->doubts[changes[i].factor];
+			caveats |= share->caveats[changes[i].factor];
 		}
 		appendStringInfo(out, " %s%s%s\n", describe(share),
 						 share->scanned ? "  (scanned)" : "",
-						 doubts ? psprintf("  (%s)", csb_first_caveat(doubts)->code) : "");
+						 caveats ? psprintf("  (%s)", csb_first_caveat(caveats)->code) : "");
 	}
 }
 

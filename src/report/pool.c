@@ -34,7 +34,7 @@
  * These caveats show only in a sum of intervals.  They mean that the models may
  * lack some of the load, which a smaller pool would have to read.
  */
-#define DOUBTS_OF_MODELS	(DOUBT(UNSEEN_READS) | DOUBT(MODEL_MISMATCH))
+#define MODEL_CAVEATS	(CAVEAT(UNSEEN_READS) | CAVEAT(MODEL_MISMATCH))
 
 static double
 percent_for(const Evidence *evidence, Policy policy, int factor)
@@ -72,12 +72,12 @@ saves_enough(const Evidence *evidence, Policy policy, int factor)
 	double		percent = percent_for(evidence, policy, factor);
 	double		least = evidence->thresholds[MIN_PERCENT];
 
-	if (evidence->pools[factor].doubt != NULL || percent <= 0)
+	if (evidence->pools[factor].problem != NULL || percent <= 0)
 		return false;
 	if (percent >= least * Max(csb_size_factors[factor] - 1, 1))
 		return true;
 	return factor == LARGEST_FACTOR && percent >= least &&
-		evidence->pools[factor - 1].doubt == NULL &&
+		evidence->pools[factor - 1].problem == NULL &&
 		percent >= 1.3 * percent_for(evidence, policy, factor - 1);
 }
 
@@ -117,7 +117,7 @@ largest_known(const Evidence *evidence)
 {
 	int			factor = LARGEST_FACTOR;
 
-	while (factor > TODAYS_FACTOR && evidence->pools[factor].doubt != NULL)
+	while (factor > TODAYS_FACTOR && evidence->pools[factor].problem != NULL)
 		factor--;
 	return factor;
 }
@@ -214,30 +214,30 @@ judge_growing(const Evidence *evidence, Policy policy)
  * return NULL.
  */
 static const char *
-doubt_about_shrinking(const Evidence *evidence, Policy policy, int factor)
+obstacle_to_shrinking(const Evidence *evidence, Policy policy, int factor)
 {
 	const Period *period = &evidence->period;
 	const SmallerPeaks *worst = &period->peaks.smaller[factor];
 	double		harmless = evidence->thresholds[SHRINK_READS];
-	Doubts		of_interval = 0;
-	Doubts		of_sums = DOUBTS_OF_MODELS &
-		(csb_doubts(&period->totals, factor) | evidence->pools[factor].hours_doubts);
+	CaveatSet		of_interval = 0;
+	CaveatSet		of_sums = MODEL_CAVEATS &
+		(csb_caveats(&period->totals, factor) | evidence->pools[factor].hours_caveats);
 
 	/*
 	 * The worker is late just when the server is busy, so an interval with a
 	 * caveat cannot be left out, unless it was next to idle.
 	 */
-	if (worst->doubted_uses > Min(harmless, IDLE_RATE))
-		of_interval = worst->doubts;
+	if (worst->caveat_uses > Min(harmless, IDLE_RATE))
+		of_interval = worst->caveats;
 
 	/* Even a few of a scan's hits can be more reads than are allowed. */
-	if ((of_interval & DOUBT(RING_HITS)) ||
+	if ((of_interval & CAVEAT(RING_HITS)) ||
 		worst->added_with_scans[policy] > harmless)
 		return "A smaller one may lose a table that vacuum, COPY or an unfinished scan reads through a ring.";
 	if (of_interval != 0)
 		return psprintf("A smaller one is in doubt (%s) at %s.",
 						csb_first_caveat(of_interval)->code,
-						csb_time_of(evidence, worst->doubted_start));
+						csb_time_of(evidence, worst->caveat_start));
 	if (of_sums != 0)
 		return psprintf("A smaller one is in doubt (%s).",
 						csb_first_caveat(of_sums)->code);
@@ -265,7 +265,7 @@ judge_shrinking(const Evidence *evidence, Policy policy, Verdict *verdict)
 			added > evidence->thresholds[SHRINK_READS])
 			continue;
 
-		obstacle = doubt_about_shrinking(evidence, policy, factor);
+		obstacle = obstacle_to_shrinking(evidence, policy, factor);
 		if (obstacle != NULL)
 			continue;
 
@@ -305,7 +305,7 @@ csb_judge_pool(const Evidence *evidence, Policy then, Policy from_now)
 
 	/* If we cannot rule out growing, shrink only if hardly anything is read. */
 	bool		may_shrink = verdict.kind == VERDICT_KEEP ||
-		(verdict.kind == VERDICT_UNKNOWN && evidence->load.doubt == NULL &&
+		(verdict.kind == VERDICT_UNKNOWN && evidence->load.problem == NULL &&
 		 evidence->load.observed <= evidence->thresholds[SHRINK_READS]);
 
 	if (may_shrink && csb_has_estimate(&evidence->period.totals))

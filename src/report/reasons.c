@@ -49,11 +49,11 @@ Verdict
 csb_unknown(const Comparison *comparison)
 {
 	Verdict		verdict = {
-		.reason = comparison->doubt,
+		.reason = comparison->problem,
 		.remedy = comparison->remedy,
 	};
 
-	if (comparison->doubt == NULL)
+	if (comparison->problem == NULL)
 	{
 		Assert(comparison->busy_part_in_doubt);
 		verdict.reason = psprintf("The busiest part of the period is in doubt.  %s", comparison->left_out->cause);
@@ -103,7 +103,7 @@ csb_why_reads_cost_little(const Evidence *evidence)
 	double		reads = load->observed - load->by_rings;
 	Worth		worth = csb_worth(evidence, load, reads);
 
-	if (load->doubt != NULL || load->busy_part_in_doubt)
+	if (load->problem != NULL || load->busy_part_in_doubt)
 		return NULL;
 	if (worth == WORTH_TOO_CHEAP)
 		return psprintf("Reads take only %.3f ms, as if from the kernel's cache.",

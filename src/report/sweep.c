@@ -50,7 +50,7 @@ equivalent_memory(const Evidence *evidence, double percent)
 		const Comparison *pool = &evidence->pools[high];
 		double		high_percent = percent_saved(pool->today[POLICY_SERVER], pool->other[POLICY_SERVER]);
 
-		if (pool->doubt != NULL)
+		if (pool->problem != NULL)
 			continue;
 		if (high_percent >= percent && percent > low_percent)
 		{
@@ -73,7 +73,7 @@ judge_probation_in_use(const Evidence *evidence)
 	double		percent = percent_saved(pool->today[POLICY_SERVER], pool->today[POLICY_PROBATION]);
 	Verdict		verdict = {.kind = VERDICT_IN_USE};
 
-	if (pool->doubt != NULL)
+	if (pool->problem != NULL)
 	{
 		verdict.reason = "In use.  What probation saves is not known yet.";
 		return verdict;
@@ -103,7 +103,7 @@ judge_probation_unused(const Evidence *evidence)
 	const char *costs_little = csb_why_reads_cost_little(evidence);
 	double		saved = pool->today[POLICY_SERVER] - pool->today[POLICY_PROBATION];
 	double		percent = percent_saved(pool->today[POLICY_SERVER], pool->today[POLICY_PROBATION]);
-	bool		saves_enough = pool->doubt == NULL && percent > 0 &&
+	bool		saves_enough = pool->problem == NULL && percent > 0 &&
 		percent >= evidence->thresholds[MIN_PERCENT];
 	const char *saving = psprintf("would save %.0f%% of the reads", percent);
 	Worth		worth = csb_worth(evidence, pool, saved);
@@ -122,14 +122,14 @@ judge_probation_unused(const Evidence *evidence)
 								  saving, equivalent_memory(evidence, percent));
 	}
 	else if (costs_little != NULL &&
-			 (pool->doubt != NULL || pool->busy_part_in_doubt || worth == WORTH_UNKNOWN ||
+			 (pool->problem != NULL || pool->busy_part_in_doubt || worth == WORTH_UNKNOWN ||
 			  !csb_covers_enough(&evidence->period, pool->covered)))
 	{
 		verdict.reason = psprintf("Not needed.  %s", costs_little);
 		verdict.has_reads = false;
 		verdict.covered = evidence->load.covered;
 	}
-	else if (pool->doubt != NULL || pool->busy_part_in_doubt)
+	else if (pool->problem != NULL || pool->busy_part_in_doubt)
 		return csb_unknown(pool);
 	else if (!saves_enough)
 		verdict.reason = percent < 1 ? "Not needed.  Probation would save no reads." :
@@ -165,7 +165,7 @@ csb_judge_probation(const Evidence *evidence)
 
 	verdict.reason = was_on ? "Probation was in use then, and is off now." :
 		"Probation was not in use then, and is on now.";
-	if (pool->doubt == NULL)
+	if (pool->problem == NULL)
 		verdict.reason = psprintf("%s  It %s%s %.0f%% %s the reads.%s",
 								  verdict.reason, was_on ? "" : "would have ",
 								  percent < 0 ? "added" : "saved", fabs(percent),

@@ -41,7 +41,7 @@ basis_of(const Evidence *evidence, const Verdict *pool)
 {
 	if (pool->kind == VERDICT_GROW)
 		return &evidence->pools[pool->factor];
-	return evidence->pools[TODAYS_FACTOR].doubt ? &evidence->load : &evidence->pools[TODAYS_FACTOR];
+	return evidence->pools[TODAYS_FACTOR].problem ? &evidence->load : &evidence->pools[TODAYS_FACTOR];
 }
 
 static void
@@ -62,7 +62,7 @@ write_heading(StringInfo out, const Evidence *evidence, const Comparison *basis)
 						 psprintf("%.1f h", seconds / SECS_PER_HOUR),
 						 csb_time_of(evidence, period->intervals[0].start));
 
-	if (basis->doubt == NULL)
+	if (basis->problem == NULL)
 	{
 		appendStringInfo(out, "Reads:  %.0f a second%s, ", basis->observed,
 						 seconds > SECS_PER_HOUR ? " in the busiest hour" : "");
@@ -97,17 +97,17 @@ write_table(StringInfo out, const Evidence *evidence, const Comparison *basis)
 		double		today = scale * pool->today[evidence->period.probation ? POLICY_PROBATION : POLICY_SERVER];
 
 		appendStringInfo(out, "%14s ", csb_pool_size(factor));
-		for (int policy = 0; policy < NUM_POLICIES && pool->doubt == NULL; policy++)
+		for (int policy = 0; policy < NUM_POLICIES && pool->problem == NULL; policy++)
 		{
 			double		reads = scale * pool->other[policy];
 
 			appendStringInfo(out, "%12.0f%12s", reads, basis->timing == TIMING_NONE ? "" :
 							 psprintf("%lld", llrint(csb_waiting_ms(pool, today - reads, basis->least_ms))));
 		}
-		if (pool->doubt != NULL)
-			appendStringInfo(out, "%48s  %s", "", pool->doubt_code);
+		if (pool->problem != NULL)
+			appendStringInfo(out, "%48s  %s", "", pool->problem_code);
 		if (factor == TODAYS_FACTOR)
-			appendStringInfoString(out, pool->doubt ? ", today" : "  today");
+			appendStringInfoString(out, pool->problem ? ", today" : "  today");
 
 		while (out->data[out->len - 1] == ' ')
 			out->len--;
@@ -122,7 +122,7 @@ still_improving(const Evidence *evidence)
 	const Comparison *largest = &evidence->pools[NUM_FACTORS - 1];
 	const Comparison *next = largest - 1;
 
-	return largest->doubt == NULL && next->doubt == NULL &&
+	return largest->problem == NULL && next->problem == NULL &&
 		percent_saved(largest->today[POLICY_SERVER], largest->other[POLICY_SERVER]) >=
 		percent_saved(next->today[POLICY_SERVER], next->other[POLICY_SERVER]) + 2;
 }

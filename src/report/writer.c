@@ -315,7 +315,7 @@ csb_judge_writer(const Evidence *evidence)
 
 	if (verdict.kind == VERDICT_TUNE)
 		verdict.reason = psprintf("%s  Throughput gains only if a core is free.", verdict.reason);
-	if (verdict.kind == VERDICT_KEEP && evidence->load.doubt != NULL)
+	if (verdict.kind == VERDICT_KEEP && evidence->load.problem != NULL)
 		return csb_unknown(&evidence->load);
 	if (verdict.kind != VERDICT_UNKNOWN)
 		verdict.covered = csb_watched_share(&evidence->period);

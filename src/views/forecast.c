@@ -41,7 +41,7 @@ clocksweep_batch_forecast(PG_FUNCTION_ARGS)
 
 	for (int factor = 0; factor < NUM_FACTORS; factor++)
 	{
-		const CaveatWords *caveat = csb_first_caveat(report.worker_doubts | csb_doubts(totals, factor));
+		const CaveatWords *caveat = csb_first_caveat(report.worker_caveats | csb_caveats(totals, factor));
 		Row			row = {0};
 
 		put(&row, size_factor(factor));
@@ -84,8 +84,8 @@ clocksweep_batch_history(PG_FUNCTION_ARGS)
 
 		for (int factor = 0; factor < NUM_FACTORS; factor++)
 		{
-			const CaveatWords *caveat = csb_first_caveat(csb_interval_doubts(interval, factor) |
-														 csb_reporting_doubts(totals));
+			const CaveatWords *caveat = csb_first_caveat(csb_interval_caveats(interval, factor) |
+														 csb_reporting_caveats(totals));
 			Row			row = {0};
 
 			put(&row, TimestampTzGetDatum(wall_time(&copy, interval->start)));

@@ -161,7 +161,7 @@ clocksweep_batch_relations(PG_FUNCTION_ARGS)
 		namestrcpy(&database, share->database ? share->database : "");
 		for (int factor = 0; factor < NUM_FACTORS; factor++)
 		{
-			const CaveatWords *caveat = csb_first_caveat(share->doubts[factor]);
+			const CaveatWords *caveat = csb_first_caveat(share->caveats[factor]);
 			Row			row = {0};
 
 			put_if(&row, share->database != NULL, NameGetDatum(&database));

@@ -101,7 +101,7 @@ says('pool', qr/^grow /, 'but can be dear', [ 60, %gains, mixed_timing => 1 ]);
 says('pool', qr/^grow .* 350 ms/, 'and give way to those that were all timed',
 	[ 600, %gains, read_ms => 0.01, mixed_timing => 1 ], [ 20, %gains ]);
 
-# Doubts cost their own intervals and rows.
+# Caveats cost their own intervals and rows.
 says('pool', qr/^unknown 0% .* still learning .* Ask again in 1 min\.$/, 'nothing is known while it learns',
 	[ 60, %gains, learning_from => 0 ]);
 says('pool', qr/^grow 32MB 1000>300 10% /, 'but 20 s later it is', [ 180, %flat, learning_from => 0 ], [ 20, %gains ]);

@@ -120,7 +120,7 @@ made_up_interval(double seconds)
 	interval.hand.writes = interval.hand.ticks / number_of("batch_limit", 1);
 	interval.hand.longest_stall = number_of("stall_ticks", 0);
 	interval.hand.stalls = interval.hand.longest_stall > 0;
-	interval.worker_doubts = number_of("behind", 0) ? DOUBT(BEHIND) : 0;
+	interval.worker_caveats = number_of("behind", 0) ? CAVEAT(BEHIND) : 0;
 	return interval;
 }
 
