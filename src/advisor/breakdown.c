@@ -196,7 +196,7 @@ choose_prewarming(Breakdown *breakdown, const RelationTable *table,
 
 	/* The estimate rests on the smallest model of the server's policy. */
 	if (report->worker_caveats != 0 ||
-		(csb_caveats(totals, 0) & ~(CAVEAT(PROBATION_LEARNING) | CAVEAT(TIGHT_FIT))))
+		(csb_caveats(totals, 0) & ~(PROBATION_CAVEATS | CAVEAT(TIGHT_FIT))))
 		return;
 
 	for (int place = 0; place < NUM_RELATIONS; place++)

@@ -15,12 +15,6 @@
 
 #include "advisor/trust.h"
 
-/*
- * This caveat does not matter to a smaller pool.  While the advisor learns, all
- * models miss alike.
- */
-#define HARMLESS_CAVEATS CAVEAT(PROBATION_LEARNING)
-
 static SmallerPeaks
 smaller_rates(const HistoryInterval *interval, int factor, double seconds)
 {
@@ -28,10 +22,12 @@ smaller_rates(const HistoryInterval *interval, int factor, double seconds)
 	double		uses = totals->io.reads + totals->io.hits + totals->misses +
 		totals->models.real_hits * PAGES_PER_SAMPLE;
 	double		scan_hits = csb_unmodelled_scan_hits(totals);
+
+	/* A smaller pool is judged by what it adds, not by what probation saves. */
 	SmallerPeaks rates = {
 		.caveat_uses = uses / seconds,
 		.caveat_start = interval->start,
-		.caveats = csb_interval_caveats(interval, factor) & ~HARMLESS_CAVEATS,
+		.caveats = csb_interval_caveats(interval, factor) & ~PROBATION_CAVEATS,
 	};
 
 	/* With these caveats, we cannot even tell how many pages were used. */

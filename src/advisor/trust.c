@@ -129,6 +129,11 @@ static const CaveatWords caveat_words[] = {
 		.cause = "The model of today's pool does not miss as the real pool does, so the others are in doubt too.",
 		.remedy = "Only a restart with this pool can tell.",
 	},
+	[CAVEAT_PROBATION_VARIES] = {
+		.code = "probation_varies",
+		.cause = "Probation would save most of this pool's reads, as on a loop that nearly fits, and how many varies from run to run.",
+		.remedy = "Allow for it to save a fifth more or less than this row says.",
+	},
 };
 
 bool
@@ -248,6 +253,28 @@ mismatched_reads(const ModelCounts *models, int factor)
 }
 
 /*
+ * Return by how many reads probation's saving may differ from its model's.
+ *
+ * It saves most of the misses where a loop nearly fits in the pool.  What it
+ * learns there never settles, so that two runs differ by about a fifth of the
+ * saving.  What it saves of scans is not learnt, and does not vary so.
+ */
+static double
+varying_reads(const Totals *totals, int factor)
+{
+	const ModelCounts *models = &totals->models;
+	double		misses[NUM_POLICIES];
+
+	for (int policy = 0; policy < NUM_POLICIES; policy++)
+		misses[policy] = (double) models->misses[policy][factor] -
+			models->scan_misses[policy][factor];
+
+	if (misses[POLICY_PROBATION] > misses[POLICY_SERVER] / 2)
+		return 0;
+	return (misses[POLICY_SERVER] - misses[POLICY_PROBATION]) * PAGES_PER_SAMPLE / 5;
+}
+
+/*
  * Return the caveats that apply to the row of a pool.
  */
 CaveatSet
@@ -308,6 +335,8 @@ csb_caveats(const Totals *totals, int factor)
 		caveats |= CAVEAT(UNSEEN_READS);
 	if (mismatched_reads(models, factor) > 2 * material)
 		caveats |= CAVEAT(MODEL_MISMATCH);
+	if (varying_reads(totals, factor) > material)
+		caveats |= CAVEAT(PROBATION_VARIES);
 
 	return caveats;
 }

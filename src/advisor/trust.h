@@ -31,9 +31,12 @@ typedef enum Caveat
 	CAVEAT_RING_READS,
 	CAVEAT_RING_HITS,
 	CAVEAT_TIGHT_FIT,
+
+	/* With this one, only the size of probation's saving is uncertain. */
+	CAVEAT_PROBATION_VARIES,
 } Caveat;
 
-#define NUM_CAVEATS (CAVEAT_TIGHT_FIT + 1)
+#define NUM_CAVEATS (CAVEAT_PROBATION_VARIES + 1)
 
 /* A set of caveats, with the bit CAVEAT(X) for CAVEAT_X */
 typedef uint32 CaveatSet;
@@ -44,6 +47,9 @@ typedef uint32 CaveatSet;
 #define SUM_CAVEATS \
 	(CAVEAT(STATISTICS_LATE) | CAVEAT(REFILLED) | CAVEAT(TOO_FEW_SAMPLES) | \
 	 CAVEAT(UNSEEN_READS) | CAVEAT(MODEL_MISMATCH))
+
+/* These leave a comparison of pools under the server's policy right. */
+#define PROBATION_CAVEATS (CAVEAT(PROBATION_LEARNING) | CAVEAT(PROBATION_VARIES))
 
 /* The server's count of reads is well below our count of misses, or above it. */
 #define REPORTING_CAVEATS (CAVEAT(STATISTICS_LATE) | CAVEAT(UNSEEN_READS))

@@ -174,9 +174,11 @@ page_arrived(Watcher *watcher, int buf_id, SeenBuffer old, PageTag tag,
 	/*
 	 * If we did not come here by following the server's hand, that hand can
 	 * have taken the buffer only if it has passed it often enough to lower
-	 * the old page's count to zero, and then once more.
+	 * the old page's count to zero, and then once more.  The same holds if we
+	 * have found this tick's page already, since a ring may have reused the
+	 * buffer before we came to the tick.
 	 */
-	by_server = at_servers_tick ||
+	by_server = (at_servers_tick && !old.found_early) ||
 		(old.usage < watcher->server_passes && (old.has_page || !SERVER_HAS_FREELIST));
 
 	/*

@@ -504,10 +504,13 @@ csb_gather_evidence(const Question *question, Evidence *evidence)
 	evidence->load = period->count == 0 ? no_comparison(question) :
 		compare(period, TODAYS_FACTOR, LOAD_CAVEATS);
 
-	/* We suppose that no pool saves unmodelled reads, so ignore that caveat. */
+	/*
+	 * Two caveats change no verdict.  We suppose that no pool saves
+	 * unmodelled reads, and a saving that varies is a large one in any case.
+	 */
 	for (int factor = 0; factor < NUM_FACTORS; factor++)
 		evidence->pools[factor] = period->count == 0 ? evidence->load :
-			compare(period, factor, ~CAVEAT(RING_READS));
+			compare(period, factor, ~(CAVEAT(RING_READS) | CAVEAT(PROBATION_VARIES)));
 }
 
 /*

@@ -67,7 +67,8 @@ my @steady = (
 		load => $paced x 300,
 		truth => uniform_truth(45_000), within => 3 ],
 	[   'a loop of 1.1 pools', settled('20000 + i % 2200', 11_000, 11_000),
-		truth => { map { $_ => $_ > 1 ? 0 : 11_000 } @FACTORS }, within => 2 ],
+		truth => { map { $_ => $_ > 1 ? 0 : 11_000 } @FACTORS }, within => 2,
+		says => { 1 => 'probation_varies' }, may_say => 'probation_varies' ],
 	[ 'a stream', settled('30000 + i', 10_000, 10_000), truth => { map { $_ => 10_000 } @FACTORS }, within => 2 ],
 	[ 'a moving hot set', settled('60000 + i / 4 + random() * 4000', 40_000, 40_000), truth => [ 1.25, 2 ], within => 2 ],
 	[ 'Zipf', restart => {}, settled('40000 ^ random()', 80_000, 50_000), truth => [ 0.5, 1.5, 4 ], within => 2 ],
@@ -113,6 +114,7 @@ my @disturbed = (
 my $ring_reads = server_major() >= 16 ? 'ring_reads' : 'unseen_reads';
 my $zipf = reading(250, '20000 ^ random()');
 my $parallel = 'SET max_parallel_workers_per_gather = 2; SET parallel_setup_cost = 0; SET min_parallel_table_scan_size = 0;';
+my $slow_scan = "SELECT count(*) FROM rows WHERE (ctid::text::point)[0]::int % 60 > 0 OR next_round()::text = '' \\gset\n";
 my $cut_short = 'SELECT count(*) FROM (TABLE rows LIMIT 1400) AS s \gset' . "\n";
 
 my @rings = (
@@ -121,6 +123,8 @@ my @rings = (
 		truth => [ 0.5, 1.25, 2 ], probation => [ 1, 2 ], modelled => 95 ],
 	[   'one that becomes resident, a ringful at a time', restart => {},
 		rounds($learn, $zipf . scan('big'), 10, 50), truth => [ 0.5, 1.5, 4 ], probation => [1] ],
+	[   "the same with the worker's rounds in the middle of its scans", restart => {},
+		rounds($learn, $zipf . $slow_scan, 10, 30), truth => [ 1.25, 2 ] ],
 	[   'one that half the pool would lose', restart => {},
 		rounds($learn . prewarm('big'), scan('big') . reading(40, '70000 + random() * 30000'), 5, 30), truth => [ 0.5, 2 ] ],
 	[   'one that would nearly fill half the pool', restart => {},
@@ -133,10 +137,9 @@ my @rings = (
 		rounds("$parallel $learn", reading(2000, $uniform) . scan('rows'), 5, 10), truth => [ 0.5, 2 ] ],
 
 	# On 15 the real reads of scans are estimated from what is resident after all four.
-
 	# By the end, this table may nearly fill three quarters of the pool.
 	[   'several scans in each round', restart => {},
-		rounds($learn, $PAUSE . scan('big') x 4 . $RESUME, 1, 10), truth => [ 0.75, 1.25 ], may_say => 'ring_hits|model_mismatch',
+		rounds($learn, $PAUSE . scan('big') x 4 . $RESUME, 1, 10), truth => [ 0.75, 1.25 ], may_say => 'ring_hits',
 		or_says => server_major() < 16 ? 'unseen_reads' : undef ],
 	[   'a loop of scans under probation', restart => { probation => 'on' }, needs_patch => 1,
 		rounds($learn, scan('loop'), 10, 60), truth => [ 1, 1.25 ], probation => [ 0.75, 1.25 ] ],
@@ -149,12 +152,6 @@ my @rings = (
 		truth => [ 1, 1.25, 4 ], or_says => 'learning' ],
 	[   'a queue that is refilled unseen', restart => { probation => 'on' }, needs_patch => 1, log_and_queue(300),
 		truth => [ 1, 1.25 ], or_says => 'dropped|unseen_reads' ]);
-
-# Depending on where the worker's rounds fall among the scans, the model of today's
-# pool can drift from the real one, and say so.  The figures must be right even
-# then, and four rows in five must have no caveat.
-splice @$_, 1, 0, may_say => 'model_mismatch' for @rings;
-my @codes_beside_scans;
 
 # The pool is large enough that only a sample of its pages is followed.
 my @sampled = (
@@ -173,7 +170,7 @@ sub says
 		too_few_samples => 'too few uses', learning => 'still learning .* Wait', late => 'faster than',
 		statistics_reset => 'were reset', statistics_late => 'not in the .* statistics yet', dropped => 'dropped or truncated',
 		unseen_reads => 'did not see', model_mismatch => 'does not miss as', ring_reads => 'upper bound',
-		ring_hits => 'lower bound', behind => 'overdue', not_running => 'not running'
+		ring_hits => 'lower bound', behind => 'overdue', not_running => 'not running', probation_varies => 'from run to run'
 	}->{$code};
 
 	$raised{$code} = 1;
@@ -193,8 +190,6 @@ sub run_case
 	is($today->{reads}, undef, "$name: there is no estimate") if ($case{says}{2} // '') eq 'too_few_samples';
 	return unless $truth;
 
-	push @codes_beside_scans, map { row_of($result, $_)->{caveat_code} } keys %$truth
-	  if $case{may_say} && !$case{or_says};
 	right_or_says($result, $truth, $case{or_says}, $name, %case{may_say}, percent => $case{within});
 	right_or_says($result, true_reads_with_probation($node, \%case, @{ $case{probation} }),
 		$case{or_says}, "$name, with probation", %case{may_say}, column => 'reads_with_probation')
@@ -250,8 +245,6 @@ $stock->stop;
 
 my $node = start_with_tables('patched');
 run_case($node, @$_) for @rings;
-cmp_ok(scalar(grep { defined } @codes_beside_scans), '<', @codes_beside_scans / 5,
-	'beside scans, four rows in five have no caveat');
 
 # Break the rule: the advisor is told of these scans, but probation is not.
 my $unseen_scan = "COPY big TO '/dev/null'; SELECT repeat_last_scan(1) \\gset\n";

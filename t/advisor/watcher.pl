@@ -55,6 +55,8 @@ reports('a page in a buffer that the hand took is a miss, and its tick no hit',
 	0, [ 'stage_hands(1), stage_page(0, 2, 100, 2)', '1' ], 'missed 100 x2|');
 reports("a ring's page is no miss, but a later use is a hit",
 	1, [ 'stage_page(9, 1, 100, 1)', 'stage_page(9, 1, 100, 2)' ], '|hit 100');
+reports('nor is it a miss if it replaces one that we found before we came to its tick',
+	0, [ 'stage_hands(1), stage_page(0, 2, 100, 1)', 'stage_page(0, 2, 101, 1)' ], 'missed 100|');
 reports('a buffer that our sweep took is a miss wherever it is',
 	1, ['stage_hands(0, 1), stage_mark(30, 1), stage_page(30, 1, 100, 1)'],
 	'missed 100');

@@ -149,6 +149,7 @@ WHERE topic = 'pool'};
 	for my $factor (sort keys %truth)
 	{
 		my ($reads, $code) = @{ row_of($result, $factor) }{qw(reads caveat_code)};
+		undef $code if ($code // '') eq 'probation_varies';    # it excuses no figure here
 		my $error = defined $reads ? error_of($reads, $truth{$factor}, $result->{reads}) : 100;
 		my $verdict = sprintf '%.1f%% out at %s, %s for %d, caveat %s: case %d, %s, %s',
 		  $error, $factor, $reads // 'NULL', $truth{$factor}, $code // 'NULL', $case, $sweep, $name;
@@ -157,7 +158,7 @@ WHERE topic = 'pool'};
 		push @errors, [ $error, $verdict ] unless defined $code;
 	}
 	$steady_cases += $steady;
-	$doubted += $steady && caveats($result) ne 'none';
+	$doubted += $steady && caveats($result) !~ /^none(?: probation_varies)?$/;
 }
 
 cmp_ok($doubted, '<=', $steady_cases / 10, "$doubted of $steady_cases steady cases have a caveat");

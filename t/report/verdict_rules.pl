@@ -197,6 +197,7 @@ says('pool', qr/^keep .* \(replay\)/, 'replay', [ $day, %quiet ], [ 10, hits => 
 my @saves = ([ 60, %gains, with_probation => 0.7 ]);
 says('probation', qr/^use on 1000>700 100% Worth trying: .* 30% .* about 6 MB/, 'where it saves', @saves);
 says('probation', qr/^use /, "needs only today's row", [ 60, %gains, with_probation => 0.7, learning_from => 1.25 ]);
+says('probation', qr/^use on 1000>300 100% /, 'a saving that varies is still a large one', [ 60, %gains, with_probation => 0.3 ]);
 says('probation', qr/^not_needed .* only 5%/, 'where it saves little', [ 60, %gains, with_probation => 0.95 ]);
 says('probation', qr/^not_needed .* only 150 ms/, 'or little waiting', @saves, min_saved_ms => 200);
 says('probation', qr/^not_needed .* cheap/, 'or cheap reads', @saves, cached_ms => 1);
