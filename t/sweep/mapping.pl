@@ -60,13 +60,17 @@ my $stock = faults_per_page();
 plan skip_all => 'this kernel gives shared memory large pages' if $stock < 1;
 set_and_reload($node, 'clocksweep_batch.enabled', 'on');
 
+# AddressSanitizer reads a byte of its own for every eight that we read, and so
+# takes a fault for every 32 kB of the pool.  Stock takes eight for as much.
+my $sanitizer = $ENV{ASAN_OPTIONS} ? 1 / 8 : 0;
+
 cmp_ok($kilobytes, '<', $buffers * 8 / 3, 'empty buffers get no memory from being victims');
 cmp_ok(faults_per_page($old) / $stock, '>', 0.7, 'after three pools of victims, a session stops');
 
 for my $size (1, 64)
 {
 	set_and_reload($node, 'clocksweep_batch.batch_size', $size);
-	cmp_ok(faults_per_page() / $stock, '<', 0.2, "a new one saves faults with a limit of $size");
+	cmp_ok(faults_per_page() / $stock, '<', 0.2 + $sanitizer, "a new one saves faults with a limit of $size");
 }
 
 # A parallel worker is gone too soon for us, so it reads its own count.
@@ -88,7 +92,7 @@ my ($in_worker, $leader_swept) = split /\n/, $node->safe_psql(
 	'postgres', "SET $force = on; SELECT faults_of(\$\$" . next_read() . q{$$);
 SELECT coalesce(sum(allocations), 0) > 1000 FROM clocksweep_batch_backends WHERE pid = pg_backend_pid()});
 is($leader_swept, 'f', 'a parallel worker makes the next read');
-cmp_ok($in_worker / $half / $stock, '<', 0.2, 'and it saves faults too');
+cmp_ok($in_worker / $half / $stock, '<', 0.2 + $sanitizer, 'and it saves faults too');
 
 # Queries fill a standby's pool, so that replay has mapped none of it.
 $node->backup('base');
@@ -104,10 +108,10 @@ $node->safe_psql(
 CREATE TABLE t (filler text) WITH (fillfactor = 10);
 INSERT INTO t SELECT repeat('x', 500) FROM generate_series(1, $half)});
 $node->wait_for_catchup($standby);
-cmp_ok((faults($pid) - $before) / $half / $stock, '<', 0.2, 'so does replay');
+cmp_ok((faults($pid) - $before) / $half / $stock, '<', 0.2 + $sanitizer, 'so does replay');
 
 set_and_reload($node, 'clocksweep_batch.probation', 'on');
 $node->safe_psql('postgres', next_read()) for 1 .. 8;
-cmp_ok(faults_per_page() / $stock, '<', 0.3, 'and a session under probation');
+cmp_ok(faults_per_page() / $stock, '<', 0.3 + $sanitizer, 'and a session under probation');
 
 done_testing();
