@@ -88,8 +88,8 @@ clocksweep_batch_forecast_caveat:
 
 # The ten relations that would gain most from twice the pool, under the policy
 # in use.  Those that are gone are left out, and those with a caveat, unless it
-# only says that scans may gain too.  One of another database goes by its
-# relfilenode.
+# only says that scans may gain too, or that probation's saving varies.  One of
+# another database goes by its relfilenode.
 clocksweep_batch_relation:
   master: true
   query: |
@@ -98,7 +98,7 @@ clocksweep_batch_relation:
            sum(CASE WHEN in_use THEN reads_saved_with_probation ELSE reads_saved END)::float8 AS reads_saved,
            sum(buffers)::float8 AS buffers
     FROM clocksweep_batch_relations, clocksweep_batch_probation
-    WHERE size_factor = 2 AND coalesce(caveat_code, 'ring_reads') = 'ring_reads'
+    WHERE size_factor = 2 AND coalesce(caveat_code, '') IN ('', 'ring_reads', 'probation_varies')
       AND (relation IS NOT NULL OR database <> current_database())
     GROUP BY 1, 2 ORDER BY 3 DESC LIMIT 10
   metrics:

@@ -72,9 +72,10 @@ pages_so_far(HeapScanDesc scan)
 }
 
 /*
- * Report a node's latest scan, if it ran to its end.  A cursor whose last move
- * was backwards has at most run off the start.  (One that turned round after
- * running off the start of a partition passes for a scan of it.)
+ * Report a node's latest scan, if it ran to its end.  We ignore a cursor whose
+ * last move was backwards, since its scan may only have run off the start.  (One
+ * that turned round after running off the start of a partition passes for a scan
+ * of it.)
  */
 static void
 report_scan(WatchedScan *watched, ScanDirection direction)

@@ -46,7 +46,7 @@ typedef enum AdvisorState
 typedef struct AdvisorReport
 {
 	AdvisorState state;
-	CaveatSet		worker_caveats;	/* those that follow from the state */
+	CaveatSet	worker_caveats; /* those that follow from the state */
 	TimestampTz since;			/* the last reset */
 	Totals		totals;
 	int64		reads[NUM_POLICIES][NUM_FACTORS];	/* the forecast */

@@ -135,13 +135,13 @@ static void
 estimate_savings(Share *share, const RelationCounts *counts, const AdvisorReport *report)
 {
 	/* On 15, the reads of rings pass for ones that we did not see. */
-	CaveatSet		of_rings = CAVEAT(RING_READS) | (!SERVER_COUNTS_RINGS && report->totals.saw_rings ? CAVEAT(UNSEEN_READS) : 0);
+	CaveatSet	of_rings = CAVEAT(RING_READS) | (!SERVER_COUNTS_RINGS && report->totals.saw_rings ? CAVEAT(UNSEEN_READS) : 0);
 	bool		too_few = !csb_has_estimate(&report->totals) || counts->uses < FEWEST_USES ||
 		(PAGES_PER_SAMPLE > 1 && pg_popcount64(counts->pages_used) < FEWEST_PAGES);
 
 	for (int factor = 0; factor < NUM_FACTORS; factor++)
 	{
-		CaveatSet		caveats = report->worker_caveats | csb_caveats(&report->totals, factor);
+		CaveatSet	caveats = report->worker_caveats | csb_caveats(&report->totals, factor);
 
 		for (int policy = 0; policy < NUM_POLICIES; policy++)
 		{
@@ -193,10 +193,11 @@ choose_prewarming(Breakdown *breakdown, const RelationTable *table,
 				  const AdvisorReport *report)
 {
 	const Totals *totals = &report->totals;
+	CaveatSet	of_probation = CAVEAT(PROBATION_LEARNING) |
+		CAVEAT(PROBATION_VARIES) | CAVEAT(TIGHT_FIT);
 
 	/* The estimate rests on the smallest model of the server's policy. */
-	if (report->worker_caveats != 0 ||
-		(csb_caveats(totals, 0) & ~(PROBATION_CAVEATS | CAVEAT(TIGHT_FIT))))
+	if (report->worker_caveats != 0 || (csb_caveats(totals, 0) & ~of_probation))
 		return;
 
 	for (int place = 0; place < NUM_RELATIONS; place++)

@@ -20,7 +20,7 @@ typedef struct Share
 	int64		pages_in;
 	bool		scanned;
 	int64		saved[NUM_POLICIES][NUM_FACTORS];	/* reads, against today's */
-	CaveatSet		caveats[NUM_FACTORS];
+	CaveatSet	caveats[NUM_FACTORS];
 
 	/* The advisor has no database, so it leaves these for the reader to find. */
 	const char *database;		/* NULL for a shared catalog, or if dropped */

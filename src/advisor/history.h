@@ -26,7 +26,8 @@ typedef struct HistoryInterval
 	double		start;			/* in seconds, by the monotonic clock */
 	Totals		totals;			/* totals.seconds is the interval's length */
 	HandCounts	hand;
-	uint32		worker_caveats;	/* CaveatSet, if the worker was absent or stuck */
+	uint32		worker_caveats; /* CaveatSet, if the worker was absent or
+								 * stuck */
 	bool		merged;			/* is it one of the long ones? */
 	Peaks		peaks;			/* if so, those of its short parts */
 } HistoryInterval;

@@ -23,11 +23,11 @@ smaller_rates(const HistoryInterval *interval, int factor, double seconds)
 		totals->models.real_hits * PAGES_PER_SAMPLE;
 	double		scan_hits = csb_unmodelled_scan_hits(totals);
 
-	/* A smaller pool is judged by what it adds, not by what probation saves. */
+	/* Learning does not matter here, since all models miss alike meanwhile. */
 	SmallerPeaks rates = {
 		.caveat_uses = uses / seconds,
 		.caveat_start = interval->start,
-		.caveats = csb_interval_caveats(interval, factor) & ~PROBATION_CAVEATS,
+		.caveats = csb_interval_caveats(interval, factor) & ~CAVEAT(PROBATION_LEARNING),
 	};
 
 	/* With these caveats, we cannot even tell how many pages were used. */
@@ -39,6 +39,8 @@ smaller_rates(const HistoryInterval *interval, int factor, double seconds)
 		double		added = csb_further_reads(totals, policy, factor) -
 			csb_further_reads(totals, policy, TODAYS_FACTOR);
 
+		if (policy == POLICY_PROBATION)
+			added += csb_varying_reads(totals, factor);
 		rates.added[policy] = Max(added, 0) / seconds;
 		rates.reads[policy] = totals->io.reads / seconds;
 		if (scan_hits > 0)

@@ -20,7 +20,7 @@ typedef struct SmallerPeaks
 	/* Of the intervals with a caveat, the one that used the most pages */
 	double		caveat_uses;
 	double		caveat_start;
-	uint32		caveats;			/* its CaveatSet, or 0 if there is none */
+	uint32		caveats;		/* its CaveatSet, or 0 if there is none */
 } SmallerPeaks;
 
 typedef struct Peaks

@@ -131,7 +131,7 @@ static const CaveatWords caveat_words[] = {
 	},
 	[CAVEAT_PROBATION_VARIES] = {
 		.code = "probation_varies",
-		.cause = "Probation would save most of this pool's reads, as on a loop that nearly fits, and how many varies from run to run.",
+		.cause = "Probation would save most of this pool's reads other than those of scans, as on a loop that nearly fits, and how many varies from run to run.",
 		.remedy = "Allow for it to save a fifth more or less than this row says.",
 	},
 };
@@ -259,8 +259,8 @@ mismatched_reads(const ModelCounts *models, int factor)
  * learns there never settles, so that two runs differ by about a fifth of the
  * saving.  What it saves of scans is not learnt, and does not vary so.
  */
-static double
-varying_reads(const Totals *totals, int factor)
+double
+csb_varying_reads(const Totals *totals, int factor)
 {
 	const ModelCounts *models = &totals->models;
 	double		misses[NUM_POLICIES];
@@ -290,7 +290,7 @@ csb_caveats(const Totals *totals, int factor)
 	double		unreported = csb_unreported_misses(totals);
 	double		late = totals->late_misses;
 	double		ring_hits = io->ring_hits - io->scan_hits + csb_unmodelled_scan_hits(totals);
-	CaveatSet		caveats = 0;
+	CaveatSet	caveats = 0;
 
 	/* Only a table of over a quarter of the pool is scanned with a ring. */
 	if (smaller && ring_hits > Max(material, NBuffers / 4))
@@ -335,7 +335,7 @@ csb_caveats(const Totals *totals, int factor)
 		caveats |= CAVEAT(UNSEEN_READS);
 	if (mismatched_reads(models, factor) > 2 * material)
 		caveats |= CAVEAT(MODEL_MISMATCH);
-	if (varying_reads(totals, factor) > material)
+	if (csb_varying_reads(totals, factor) > material)
 		caveats |= CAVEAT(PROBATION_VARIES);
 
 	return caveats;

@@ -46,10 +46,7 @@ typedef uint32 CaveatSet;
 /* One short interval has too little data for these, so only sums get them. */
 #define SUM_CAVEATS \
 	(CAVEAT(STATISTICS_LATE) | CAVEAT(REFILLED) | CAVEAT(TOO_FEW_SAMPLES) | \
-	 CAVEAT(UNSEEN_READS) | CAVEAT(MODEL_MISMATCH))
-
-/* These leave a comparison of pools under the server's policy right. */
-#define PROBATION_CAVEATS (CAVEAT(PROBATION_LEARNING) | CAVEAT(PROBATION_VARIES))
+	 CAVEAT(UNSEEN_READS) | CAVEAT(MODEL_MISMATCH) | CAVEAT(PROBATION_VARIES))
 
 /* The server's count of reads is well below our count of misses, or above it. */
 #define REPORTING_CAVEATS (CAVEAT(STATISTICS_LATE) | CAVEAT(UNSEEN_READS))
@@ -64,6 +61,7 @@ typedef struct CaveatWords
 extern bool csb_has_estimate(const Totals *totals);
 extern bool csb_is_timed(const Totals *totals);
 extern double csb_read_ms(const Totals *totals);
+extern double csb_varying_reads(const Totals *totals, int factor);
 extern CaveatSet csb_caveats(const Totals *totals, int factor);
 extern CaveatSet csb_interval_caveats(const HistoryInterval *interval, int factor);
 extern CaveatSet csb_reporting_caveats(const Totals *totals);

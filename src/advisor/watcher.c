@@ -47,8 +47,9 @@ typedef struct SeenBuffer
 	uint32		generation:3;	/* when that page arrived */
 
 	/*
-	 * The patrol, or following our own hand, found its new page before
-	 * follow_server() came to the tick that evicted the old one.
+	 * We have found its new page, but follow_server() has yet to come to the
+	 * tick that evicted the old one.  The patrol may have come first, or the
+	 * hand may have lapped us, so that the page is of its next pass.
 	 */
 	uint32		found_early:1;
 } SeenBuffer;

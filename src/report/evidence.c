@@ -311,7 +311,7 @@ take_rates(Comparison *result, const Totals *hour, int factor)
 static CaveatSet
 caveats_of_hour(const Totals *hour, int factor, CaveatSet relevant)
 {
-	CaveatSet		caveats = csb_caveats(hour, factor);
+	CaveatSet	caveats = csb_caveats(hour, factor);
 
 	/*
 	 * Replay, or a late worker, also sets our count of misses apart from the
@@ -380,17 +380,17 @@ static Comparison
 compare(const Period *period, int factor, CaveatSet relevant)
 {
 	const double *thresholds = period->question->thresholds;
-	CaveatSet	   *caveats = palloc(period->count * sizeof(CaveatSet));
+	CaveatSet  *caveats = palloc(period->count * sizeof(CaveatSet));
 	double	   *busyness = palloc0(period->count * sizeof(double));
 	Comparison	result = {0};
 	Totals		kept = {0};
-	Totals		left_out = {0};	/* left out, unless only for learning */
+	Totals		left_out = {0}; /* left out, unless only for learning */
 	Totals		hour = {0};
 	Totals		exactly_timed = {0};
 	double		lost_reads[NUM_CAVEATS] = {0};
 	Caveat		main_loss = 0;
 	double		needed = thresholds[MIN_POOLS] * NBuffers;
-	CaveatSet		remaining;
+	CaveatSet	remaining;
 	int			first = 0;
 	int			last = -1;
 
@@ -399,7 +399,6 @@ compare(const Period *period, int factor, CaveatSet relevant)
 		const HistoryInterval *interval = &period->intervals[i];
 		Caveat		caveat;
 
-		/* A caveat about today's pool applies to every other pool as well. */
 		caveats[i] = csb_interval_caveats(interval, factor) & relevant;
 		if (caveats[i] == 0)
 		{
@@ -463,7 +462,7 @@ compare(const Period *period, int factor, CaveatSet relevant)
 	else
 	{
 		result.problem = psprintf("There were too few reads: %.0f, where %.0f are needed.",
-								(double) kept.io.reads, ceil(needed));
+								  (double) kept.io.reads, ceil(needed));
 		result.problem_code = "too_few_reads";
 		result.remedy = ask_again_after(period, needed - kept.io.reads);
 	}
@@ -505,7 +504,7 @@ csb_gather_evidence(const Question *question, Evidence *evidence)
 		compare(period, TODAYS_FACTOR, LOAD_CAVEATS);
 
 	/*
-	 * Two caveats change no verdict.  We suppose that no pool saves
+	 * Two caveats do not stop a comparison.  We suppose that no pool saves
 	 * unmodelled reads, and a saving that varies is a large one in any case.
 	 */
 	for (int factor = 0; factor < NUM_FACTORS; factor++)

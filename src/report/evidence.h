@@ -59,7 +59,7 @@ typedef struct Comparison
 	double		covered;		/* the share of the period that it rests on */
 	const CaveatWords *left_out;	/* the main caveat of the rest, or NULL */
 	bool		busy_part_in_doubt; /* was the rest much busier? */
-	CaveatSet		hours_caveats;	/* all caveats about that hour's sum */
+	CaveatSet	hours_caveats;	/* all caveats about that hour's sum */
 
 	/* Reads a second */
 	double		observed;

@@ -145,7 +145,7 @@ csb_write_gainers(StringInfo out, const Evidence *evidence, const Verdict *verdi
 	{
 		int			best = best_share(breakdown, named, changes, count);
 		const Share *share;
-		CaveatSet		caveats = 0;
+		CaveatSet	caveats = 0;
 
 		if (best < 0)
 			return;
@@ -161,7 +161,8 @@ csb_write_gainers(StringInfo out, const Evidence *evidence, const Verdict *verdi
 		for (int i = 0; i < count; i++)
 		{
 			appendStringInfo(out, "%14lld ", (long long) gain_of(share, &changes[i]));
-			caveats |= share->caveats[changes[i].factor];
+			caveats |= share->caveats[changes[i].factor] &
+				~(changes[i].policy == POLICY_SERVER ? CAVEAT(PROBATION_VARIES) : 0);
 		}
 		appendStringInfo(out, " %s%s%s\n", describe(share),
 						 share->scanned ? "  (scanned)" : "",

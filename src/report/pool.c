@@ -219,8 +219,8 @@ obstacle_to_shrinking(const Evidence *evidence, Policy policy, int factor)
 	const Period *period = &evidence->period;
 	const SmallerPeaks *worst = &period->peaks.smaller[factor];
 	double		harmless = evidence->thresholds[SHRINK_READS];
-	CaveatSet		of_interval = 0;
-	CaveatSet		of_sums = MODEL_CAVEATS &
+	CaveatSet	of_interval = 0;
+	CaveatSet	of_sums = MODEL_CAVEATS &
 		(csb_caveats(&period->totals, factor) | evidence->pools[factor].hours_caveats);
 
 	/*

@@ -20,7 +20,7 @@
 #ifndef CSB_MAPPING_H
 #define CSB_MAPPING_H
 
-#include "buffer.h"
+#include "sweep/sweep.h"
 
 /*
  * A process stops once its victims would have filled the pool this many times.
@@ -34,7 +34,9 @@ extern CSB_LOCAL int64 csb_victims_to_map;
 
 /*
  * Like buffer_try_take(), but map the buffer's memory first.  It has to be
- * first, since nobody may take a page fault while holding a header's lock.
+ * first, since up to 18 we would otherwise take the page fault while holding
+ * the header's spinlock.  For the same reason we map the buffer's mark, which
+ * the search writes under that lock.
  *
  * We leave out empty buffers.  One that has never had a page has no memory
  * yet, and reading it would allocate that on our NUMA node.
@@ -45,6 +47,7 @@ try_take_victim(BufferDesc *buf, BufferState state)
 	if (unlikely(csb_victims_to_map > 0))
 	{
 		csb_victims_to_map--;
+		(void) mark_of(buffer_index(buf));
 		if (state_has_page(state))
 			buffer_touch_page(buf);
 	}

@@ -391,8 +391,8 @@ search_in_range(void)
 
 /*
  * The quick search where no process has ever had a limit above 1, which is the
- * default on small machines until probation is first used.  No range can be waiting then, so we claim each
- * tick as the server does.
+ * default on small machines until probation is first used.  No range can be
+ * waiting then, so we claim each tick as the server does.
  */
 static pg_attribute_always_inline BufferDesc *
 search_tick_by_tick(void)

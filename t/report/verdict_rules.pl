@@ -191,6 +191,9 @@ says('pool', qr/^keep .* in doubt \(late\) at 1999-12-31 00:00:00 UTC/, 'nor one
 says('pool', qr/^shrink /, 'unless next to nothing was used', [ 600, reads => 5, hits => 0, late => 1 ], [ $day, %quiet ]);
 says('pool', qr/^shrink /, 'or the advisor had just started', [ 60, reads => 100, learning_from => 0 ], [ $day, %quiet ]);
 says('pool', qr/^keep .* through a ring/, 'a table that COPY reads', [ $day, %quiet ], [ 10, scan_hits => 20 ]);
+my @on_a_loop = ([ $day, reads => 100, with_probation => 0.1, probation => 1 ], probation => 1);
+says('pool', qr/^keep (?!.*would have done)/, 'a saving by probation that may not come true', @on_a_loop);
+says('pool', qr/^shrink /, 'unless even that is allowed for', @on_a_loop, shrink_reads => 20);
 says('pool', qr/^keep .* \(replay\)/, 'replay', [ $day, %quiet ], [ 10, hits => 0, replayed_bytes => 1e5 ]);
 
 # Probation
