@@ -132,8 +132,8 @@ $data = checksum();
 
 like(
 	installcheck(),
-	qr/pgtap_\w+ +\.\.\. ok.*All \d+ tests passed\W*Skipping forecast: [^\n]*\z/s,
-	'on ours, make installcheck skips only the forecast, which needs a smaller pool');
+	qr/pgtap_\w+ +\.\.\. ok.*All \d+ tests passed\W*Skipping forecast: [^\n]*\nSkipping writer: [^\n]*\z/s,
+	'on ours, make installcheck skips only the tests that need the advisor and a smaller pool');
 
 SKIP:
 {
