@@ -155,7 +155,7 @@ keep(const Comparison *basis, const char *why)
 	};
 
 	if (rings_matter(basis))
-		verdict.reason = psprintf("%s  That leaves out vacuum, COPY and unfinished scans, with %.0f%% of the reads.",
+		verdict.reason = psprintf("%s  Vacuum, COPY and unfinished scans make %.0f%% of the reads, and are not forecast.",
 								  verdict.reason, 100 * basis->by_rings / basis->observed);
 	return verdict;
 }

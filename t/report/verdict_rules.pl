@@ -139,7 +139,7 @@ SKIP:
 	says('pool', qr/^keep /, 'they can be cheap, though look-ups are dear', [ 60, %flat, %scans, scan_ms => 0.002 ]);
 	says('pool', qr/^grow /, 'and then do not hide what look-ups gain', [ 60, %gains, %scans, scan_ms => 0.002 ]);
 }
-says('pool', qr/^keep .* vacuum, COPY and unfinished scans, with 50% of the reads/, 'and are named', [ 60, %flat, ring_reads => 1000 ]);
+says('pool', qr/^keep .* Vacuum, COPY and unfinished scans make 50% of the reads/, 'and are named', [ 60, %flat, ring_reads => 1000 ]);
 
 for my $topic ('pool', 'probation')
 {
