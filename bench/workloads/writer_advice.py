@@ -159,8 +159,9 @@ def workload(options: Options) -> Workload:
         )
 
     checkpoints = Load("checkpoints", UPDATE, clients=4, rate=250)
+    # The smoke test keeps a pace.  A load that doubles its speed rightly gets a higher limit next.
     trials = [
-        trial(Load("update", UPDATE), large_mb),
+        trial(Load("update", UPDATE, rate=100 if options.smoke else 0), large_mb),
         trial(checkpoints, large_mb, 3 * seconds, fsync="on", max_wal_size="64MB"),
         trial(Load("pgbench", "tpcb-like", clients=2)),
         trial(Load("inserts", INSERT)),
