@@ -124,7 +124,7 @@ rank_relations(const RelationTable *table, const Totals *totals, Candidate *cand
 	}
 	qsort(candidates, count, sizeof(Candidate), compare_candidates);
 
-	*all_pages = totals->misses + totals->models.real_ring_misses * PAGES_PER_SAMPLE;
+	*all_pages = totals->misses + replayed_ring_reads(totals);
 	return count;
 }
 

@@ -24,7 +24,6 @@
 
 #include "advisor/models.h"
 #include "compat.h"
-#include "port/pg_bitutils.h"
 #include "sweep/sweep.h"
 #include "utils/hsearch.h"
 
@@ -217,12 +216,6 @@ bring_in(ModelPool *pool, KnownPage *page)
 	page->held_by |= 1 << pool->number;
 	return victim;
 }
-
-/* Loop over the numbers of a set of models. */
-#define foreach_model(number, set) \
-	for (int number, left_ = (set); \
-		 left_ != 0 && (number = pg_rightmost_one_pos32(left_), true); \
-		 left_ &= left_ - 1)
 
 /*
  * Use a page so many times in a set of models, which must not be empty.  Returns

@@ -10,6 +10,7 @@
 
 #include "advisor/events.h"
 #include "nodes/pg_list.h"
+#include "port/pg_bitutils.h"
 
 /* The pools that are considered, as multiples of the real one */
 #define NUM_FACTORS		8
@@ -61,6 +62,12 @@ had_real_ring(const ScanEvent *scan)
 {
 	return (scan->with_ring & models_of_size(TODAYS_FACTOR)) != 0;
 }
+
+/* Loop over the numbers of a set of models. */
+#define foreach_model(number, set) \
+	for (int number, left_ = (set); \
+		 left_ != 0 && (number = pg_rightmost_one_pos32(left_), true); \
+		 left_ &= left_ - 1)
 
 /* The hits and misses that some events caused, counted in sampled pages */
 typedef struct ModelCounts

@@ -18,7 +18,6 @@
 #include "postgres.h"
 
 #include "advisor/relations.h"
-#include "port/pg_bitutils.h"
 
 /*
  * We advise prewarming a table only after FEWEST_SCANS scans of it, and only if
@@ -146,8 +145,8 @@ csb_count_relations(RelationTable *table, const Round *round)
 		counts->pages_used |= UINT64CONST(1) << (mix_bits(event->page.block) >> 58);
 		counts->real_misses += missed;
 		counts->baseline_misses += (event->missed_by >> baseline) & 1;
-		for (uint32 models = event->missed_by; models != 0; models &= models - 1)
-			counts->misses[pg_rightmost_one_pos32(models)]++;
+		foreach_model(number, event->missed_by)
+			counts->misses[number]++;
 	}
 
 	table->passes = round->model_passes;

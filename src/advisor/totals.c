@@ -146,13 +146,6 @@ csb_add_totals(Totals *totals, const Totals *more)
 	totals->saw_rings |= more->saw_rings;
 }
 
-/* Return about how many pages the replayed scans read into reused buffers. */
-static double
-replayed_ring_reads(const Totals *totals)
-{
-	return totals->models.real_ring_misses * PAGES_PER_SAMPLE;
-}
-
 /*
  * Return how many pages a sampled miss stands for, when a model is compared with
  * that of the real pool.

@@ -53,6 +53,13 @@ typedef struct UnreportedScans
 	double		seconds;		/* since "recent" began */
 } UnreportedScans;
 
+/* Return about how many pages the replayed scans read into reused buffers. */
+static inline double
+replayed_ring_reads(const Totals *totals)
+{
+	return totals->models.real_ring_misses * PAGES_PER_SAMPLE;
+}
+
 extern void csb_count_round(Totals *totals, const Round *round, double gap_ms, double nap_ms);
 extern void csb_match_scans(Totals *growth, UnreportedScans *due);
 extern void csb_add_totals(Totals *totals, const Totals *more);

@@ -293,7 +293,7 @@ csb_caveats(const Totals *totals, int factor)
 	CaveatSet	caveats = 0;
 
 	/* Only a table of over a quarter of the pool is scanned with a ring. */
-	if (smaller && ring_hits > Max(material, NBuffers / 4))
+	if (smaller && ring_hits > Max(material, RING_THRESHOLD(NBuffers)))
 		caveats |= CAVEAT(RING_HITS);
 
 	/* One pass of a ring over a resident table also adds to late_hits. */

@@ -86,7 +86,7 @@ csb_unknown_worth(const Comparison *comparison, const char *change, double now, 
 		verdict.reason = psprintf("%s, but %s.", saving,
 								  comparison->timing == TIMING_NONE ? "their cost is unknown" :
 								  "only some sessions time them");
-		verdict.remedy = "Turn track_io_timing on for all sessions, and ask again in 1 min.";
+		verdict.remedy = TIMING_REMEDY;
 		verdict.needs_timing = true;
 	}
 	return verdict;

@@ -10,6 +10,9 @@
 
 #include "report/evidence.h"
 
+/* The remedy of a verdict that needs_timing */
+#define TIMING_REMEDY "Turn track_io_timing on for all sessions, and ask again in 1 min."
+
 extern char *csb_pool_size(int factor);
 extern char *csb_time_of(const Evidence *evidence, double time);
 extern Verdict csb_unknown(const Comparison *comparison);

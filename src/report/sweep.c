@@ -66,11 +66,20 @@ equivalent_memory(const Evidence *evidence, double percent)
 	return low == TODAYS_FACTOR ? "" : psprintf(", more than a pool of %s would", csb_pool_size(low));
 }
 
+/* The percentage of its reads that probation saves in today's pool */
+static double
+probation_percent(const Evidence *evidence)
+{
+	const Comparison *pool = &evidence->pools[TODAYS_FACTOR];
+
+	return percent_saved(pool->today[POLICY_SERVER], pool->today[POLICY_PROBATION]);
+}
+
 static Verdict
 judge_probation_in_use(const Evidence *evidence)
 {
 	const Comparison *pool = &evidence->pools[TODAYS_FACTOR];
-	double		percent = percent_saved(pool->today[POLICY_SERVER], pool->today[POLICY_PROBATION]);
+	double		percent = probation_percent(evidence);
 	Verdict		verdict = {.kind = VERDICT_IN_USE};
 
 	if (pool->problem != NULL)
@@ -102,7 +111,7 @@ judge_probation_unused(const Evidence *evidence)
 	const Comparison *pool = &evidence->pools[TODAYS_FACTOR];
 	const char *costs_little = csb_why_reads_cost_little(evidence);
 	double		saved = pool->today[POLICY_SERVER] - pool->today[POLICY_PROBATION];
-	double		percent = percent_saved(pool->today[POLICY_SERVER], pool->today[POLICY_PROBATION]);
+	double		percent = probation_percent(evidence);
 	bool		saves_enough = pool->problem == NULL && percent > 0 &&
 		percent >= evidence->thresholds[MIN_PERCENT];
 	const char *saving = psprintf("would save %.0f%% of the reads", percent);
@@ -152,8 +161,7 @@ Verdict
 csb_judge_probation(const Evidence *evidence)
 {
 	const Comparison *pool = &evidence->pools[TODAYS_FACTOR];
-	double		percent = percent_saved(pool->today[POLICY_SERVER],
-										pool->today[POLICY_PROBATION]);
+	double		percent = probation_percent(evidence);
 	bool		was_on = evidence->period.probation;
 	Verdict		in_use = judge_probation_in_use(evidence);
 	Verdict		unused = judge_probation_unused(evidence);

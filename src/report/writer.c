@@ -222,7 +222,7 @@ judge_by_waiting(const Evidence *evidence, const Writing *writing, Verdict tune)
 		Verdict		untimed = {
 			.reason = psprintf("Backends write %.0f dirty victims a second, but their cost is unknown.",
 							   writing->by_backends),
-			.remedy = "Turn track_io_timing on for all sessions, and ask again in 1 min.",
+			.remedy = TIMING_REMEDY,
 			.needs_timing = true,
 		};
 

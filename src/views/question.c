@@ -138,11 +138,14 @@ pending_pool(SettingSource source)
 {
 	const char *name = csb_setting_names[SETTING_SHARED_BUFFERS];
 	const char *value = DEFAULT_SHARED_BUFFERS;
-	ConfigVariable *head = read_configuration();
+	ConfigVariable *head;
 	int			buffers;
 
-	/* Files with errors, or that are overridden, bring no new pool. */
-	if (head == NULL || source == FROM_COMMAND_LINE)
+	/* Files that are overridden, or have errors, bring no new pool. */
+	if (source == FROM_COMMAND_LINE)
+		return NULL;
+	head = read_configuration();
+	if (head == NULL)
 		return NULL;
 
 	for (ConfigVariable *item = head; item != NULL; item = item->next)
@@ -234,7 +237,7 @@ describe_server(ServerFacts *server)
 	server->writer = describe_writer();
 
 	server->our_sweep = csb_inactive_reason() == NULL;
-	server->probation = csb_probation_switches() % 2 == 1;
+	server->probation = csb_probation_in_use();
 	server->bounded = csb_max_sweep_ticks > 0 && csb_max_sweep_ticks <= STALL_TICKS;
 	server->batch_limit = csb_limit(csb_batch_size, NULL);
 	if (server->our_sweep)
